@@ -1,0 +1,55 @@
+import { check } from '../errors.mjs';
+import { Child } from '../system/child.mjs';
+import { HOST } from '../system/http.mjs';
+import { auditWrites } from './checks.mjs';
+import { KEY_DIGITS, KEY_PREFIX } from './dataset.mjs';
+import { measure } from './timing.mjs';
+
+/** @import { Options } from '../options.mjs' */
+/** @import { Redis } from '../stores/redis.mjs' */
+/** @import { Dataset } from './dataset.mjs' */
+
+/** @type {import('../system/tools.mjs').Tool} */
+export const REDIS_BENCHMARK = { name: 'redis-benchmark', command: 'redis-benchmark', debianPackage: 'redis-tools' };
+
+const CONNECTIONS = 16;
+const PIPELINE_DEPTH = 32;
+const RANDOM_NUMBER = '__rand_int__';
+const CHECKED_KEYS = 20;
+
+/**
+ * Times pipelined SETs over the dataset's keys. redis-benchmark can vary a value only by writing a
+ * number into it. That costs Redis the same as wholly different values, as it stores each on its own.
+ * @param {Redis} redis
+ * @param {Dataset} dataset
+ * @param {Options} options
+ */
+export async function measurePipelinedSets(redis, dataset, options) {
+  const valueEnd = dataset.valueFor(0).slice(KEY_DIGITS);
+  const audit = await auditWrites(redis);
+
+  /** @param {number} count */
+  const sendSets = async (count) => {
+    const load = ['-c', CONNECTIONS, '-P', PIPELINE_DEPTH, '-r', dataset.size, '-n', count];
+    const command = ['SET', KEY_PREFIX + RANDOM_NUMBER, RANDOM_NUMBER + valueEnd];
+    const client = new Child(REDIS_BENCHMARK, ['-h', HOST, '-p', redis.port, '--csv', ...load, ...command]);
+    const output = await client.output((options.seconds * 10 + 60) * 1000);
+    const [names, figures] = output
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(`[${line}]`));
+    await audit({ acknowledged: count, inFlight: CONNECTIONS * PIPELINE_DEPTH });
+    const column = (/** @type {string} */ name) => Number(figures[names.indexOf(name)]);
+    return { answered: count, rate: column('rps'), p99Ms: column('p99_latency_ms') };
+  };
+
+  // The tool runs for a count and not for a time, so a first pass finds the count.
+  const { rate } = await sendSets(2 * dataset.size);
+  const measurement = await measure(redis, options, (seconds) => sendSets(Math.ceil(rate * seconds)));
+
+  for (let checked = 0; checked < CHECKED_KEYS; checked++) {
+    const key = await redis.command('RANDOMKEY');
+    check((await redis.command('GET', key)).slice(KEY_DIGITS) === valueEnd, `Redis has the wrong value for ${key}`);
+  }
+  return measurement;
+}

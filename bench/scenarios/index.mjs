@@ -1,0 +1,26 @@
+import kvBatch from './kv-batch.mjs';
+import kvFeed from './kv-feed.mjs';
+import kvGet from './kv-get.mjs';
+import kvLarge from './kv-large.mjs';
+import kvPut from './kv-put.mjs';
+import kvScale from './kv-scale.mjs';
+import kvScan from './kv-scan.mjs';
+import kvSlowSync from './kv-slow-sync.mjs';
+import start from './start.mjs';
+
+/** @import { Options } from '../options.mjs' */
+/** @import { Report } from '../report.mjs' */
+/** @import { Tool } from '../system/tools.mjs' */
+
+/**
+ * @typedef {object} Scenario
+ * @property {string} name
+ * @property {string} summary
+ * @property {Tool[]} tools What it needs besides Skerry.
+ * @property {Tool[]} [peerTools] What it also needs unless Skerry runs alone.
+ * @property {(options: Options, report: Report) => Promise<void>} run Throws on a wrong answer. The processes
+ *   and temporary folders that it leaves are cleaned up afterwards.
+ */
+
+/** @type {Scenario[]} */
+export const SCENARIOS = [start, kvPut, kvGet, kvBatch, kvSlowSync, kvScan, kvFeed, kvLarge, kvScale];

@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Child } from '../system/child.mjs';
+import { removeFolder, temporaryFolder } from '../system/cleanup.mjs';
+import { Endpoint, freePort, HOST } from '../system/http.mjs';
+
+/** @import { Entry } from '../load/dataset.mjs' */
+
+const TOKEN = randomUUID();
+
+/** @type {import('../system/tools.mjs').Tool} */
+export const SKERRY = {
+  name: 'Skerry',
+  command: resolve(process.env.SKERRY_BIN ?? fileURLToPath(new URL('../../skerry', import.meta.url))),
+  env: { SKERRY_ADMIN_TOKEN: TOKEN },
+};
+
+export class Skerry {
+  name = SKERRY.name;
+  longestWarmUpSeconds = Infinity;
+  /** From starting the process to its first answer. */
+  startMs = NaN;
+  #folder;
+  #child;
+  #probeWrites = 0;
+
+  /** @param {{folder?: string, env?: NodeJS.ProcessEnv}} [settings] */
+  static async start({ folder = temporaryFolder('skerry'), env } = {}) {
+    const port = await freePort();
+    const began = performance.now();
+    const skerry = new Skerry(folder, port, env);
+    await skerry.#child.untilReady(() => skerry.endpoint.send({ method: 'GET', path: '/health' }));
+    skerry.startMs = performance.now() - began;
+    return skerry;
+  }
+
+  /**
+   * @param {string} folder
+   * @param {number} port
+   * @param {NodeJS.ProcessEnv} [env]
+   */
+  constructor(folder, port, env) {
+    this.endpoint = new Endpoint(port, { Authorization: `Bearer ${TOKEN}` });
+    this.#folder = folder;
+    this.#child = new Child(SKERRY, ['serve', '--data', folder, '--listen', `${HOST}:${port}`], env);
+  }
+
+  /** @param {Entry} entry */
+  putRequest({ key, value }) {
+    return { method: 'PUT', path: `/v1/kv/${key}`, body: value };
+  }
+
+  /** @param {string} key */
+  getRequest(key) {
+    return { method: 'GET', path: `/v1/kv/${key}` };
+  }
+
+  /** @param {Entry[]} entries */
+  batchRequest(entries) {
+    const ops = entries.map(({ key, value }) => ({ op: 'put', key, value }));
+    return { method: 'POST', path: '/v1/kv', body: JSON.stringify({ ops }) };
+  }
+
+  /** @param {string} key */
+  read(key) {
+    return this.endpoint.send(this.getRequest(key));
+  }
+
+  /** A write id ends in the number of operations so far, so reading the counter takes a write. */
+  async countWrites() {
+    const { write_id: writeId } = await this.endpoint.json(this.putRequest({ key: 'counter-probe', value: '' }));
+    return Number(writeId.split('.')[1]) - ++this.#probeWrites;
+  }
+
+  residentMiB() {
+    return this.#child.residentMiB();
+  }
+
+  peakResidentMiB() {
+    return this.#child.peakResidentMiB();
+  }
+
+  /** Shuts down in good order and keeps the data. */
+  stop() {
+    return this.#child.stop('SIGTERM');
+  }
+
+  async discard() {
+    await this.#child.stop();
+    removeFolder(this.#folder);
+  }
+}

@@ -1,0 +1,101 @@
+import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { check, messageOf } from '../errors.mjs';
+import { adopt } from './cleanup.mjs';
+
+/** @import { Tool } from './tools.mjs' */
+
+const KEPT_OUTPUT_CHARACTERS = 4000;
+const READY_TIMEOUT_MS = 60_000;
+const READY_POLL_MS = 4;
+const STOP_TIMEOUT_MS = 30_000;
+
+/** A process that the benchmark started. */
+export class Child {
+  #name;
+  #process;
+  /** @type {Promise<void>} */
+  #closed;
+  #output = '';
+
+  /**
+   * @param {Tool} tool
+   * @param {(string | number)[]} args
+   * @param {NodeJS.ProcessEnv} [env]
+   */
+  constructor(tool, args, env = {}) {
+    this.#name = tool.name;
+    this.#process = spawn(tool.command, args.map(String), {
+      env: { ...process.env, ...tool.env, ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    adopt(this.#process);
+    /** @param {Buffer | string} text */
+    const keep = (text) => (this.#output = (this.#output + text).slice(-KEPT_OUTPUT_CHARACTERS));
+    this.#process.stdout.on('data', keep);
+    this.#process.stderr.on('data', keep);
+    this.#process.on('error', (error) => keep(error.message));
+    this.#closed = new Promise((resolve) => this.#process.once('close', () => resolve()));
+  }
+
+  /**
+   * Polls until `probe` stops throwing.
+   * @param {() => Promise<unknown>} probe
+   */
+  async untilReady(probe) {
+    const deadline = performance.now() + READY_TIMEOUT_MS;
+    for (;;) {
+      try {
+        await probe();
+        return;
+      } catch (error) {
+        const hopeful = this.#running && performance.now() < deadline;
+        check(hopeful, `${this.#name} did not start: ${messageOf(error)}\n${this.#output}`);
+      }
+      await sleep(READY_POLL_MS);
+    }
+  }
+
+  /**
+   * Waits for a successful exit, and returns the end of what the process printed.
+   * @param {number} timeoutMs
+   */
+  async output(timeoutMs = 60_000) {
+    await this.#closeWithin(timeoutMs);
+    const { exitCode, signalCode } = this.#process;
+    check(exitCode === 0, `${this.#name} ended with ${signalCode ?? `status ${exitCode}`}\n${this.#output}`);
+    return this.#output;
+  }
+
+  /** @param {NodeJS.Signals} signal */
+  async stop(signal = 'SIGKILL') {
+    this.#process.kill(signal);
+    await this.#closeWithin(STOP_TIMEOUT_MS);
+  }
+
+  residentMiB() {
+    return this.#memoryMiB('VmRSS');
+  }
+
+  peakResidentMiB() {
+    return this.#memoryMiB('VmHWM');
+  }
+
+  get #running() {
+    return this.#process.exitCode === null && this.#process.signalCode === null;
+  }
+
+  /** @param {string} field */
+  #memoryMiB(field) {
+    check(this.#running, `${this.#name} has ended\n${this.#output}`);
+    const status = readFileSync(`/proc/${this.#process.pid}/status`, 'utf8');
+    return Number(status.match(new RegExp(`^${field}:\\s+(\\d+) kB`, 'm'))?.[1]) / 1024;
+  }
+
+  /** @param {number} timeoutMs */
+  async #closeWithin(timeoutMs) {
+    const overdue = await Promise.race([this.#closed, sleep(timeoutMs, true, { ref: false })]);
+    check(!overdue, `${this.#name} did not end within ${timeoutMs / 1000} s\n${this.#output}`);
+  }
+}

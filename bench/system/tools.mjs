@@ -1,0 +1,40 @@
+import { spawnSync } from 'node:child_process';
+import { UsageError } from '../errors.mjs';
+
+/**
+ * A program that the benchmark runs.
+ * @typedef {object} Tool
+ * @property {string} name
+ * @property {string} command
+ * @property {string} [debianPackage]
+ * @property {NodeJS.ProcessEnv} [env]
+ * @property {() => string} [readVersion] For a program that has no `--version`.
+ */
+
+const VERSION = /\d+\.\d+\.\d+(-SNAPSHOT)?/;
+
+/**
+ * Throws a UsageError if the tool cannot run.
+ * @param {Tool} tool
+ */
+export function versionOf({ command, debianPackage, env, readVersion }) {
+  if (spawnSync('sh', ['-c', 'command -v "$0"', command]).status !== 0) {
+    const remedy = debianPackage ? ` Install the Debian package ${debianPackage}.` : '';
+    throw new UsageError(`${command} was not found.${remedy}`);
+  }
+  if (readVersion) return readVersion().match(VERSION)?.[0] ?? '(unknown version)';
+
+  const { stdout, stderr, status } = spawnSync(command, ['--version'], {
+    env: { ...process.env, ...env },
+    encoding: 'utf8',
+  });
+  if (status !== 0) throw new UsageError(`${command} --version failed:\n${stdout ?? ''}${stderr ?? ''}`);
+  return stdout.match(VERSION)?.[0] ?? '(unknown version)';
+}
+
+/**
+ * What a command prints, whatever its exit status; nothing if it is missing.
+ * @param {string} command
+ * @param {string[]} args
+ */
+export const printedBy = (command, ...args) => spawnSync(command, args, { encoding: 'utf8' }).stdout ?? '';
