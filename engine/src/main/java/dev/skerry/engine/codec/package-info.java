@@ -1,0 +1,2 @@
+/** Explicit byte encodings for keys, values and batches. */
+package dev.skerry.engine.codec;

@@ -1,0 +1,122 @@
+package dev.skerry.engine.common;
+
+import dev.skerry.engine.KeySpace;
+import dev.skerry.engine.Notice;
+import dev.skerry.engine.Range;
+import dev.skerry.engine.Rows;
+import dev.skerry.engine.Scope;
+import dev.skerry.engine.Timer;
+import dev.skerry.engine.Txn;
+import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.codec.Codec;
+import dev.skerry.engine.codec.Decoder;
+import dev.skerry.engine.codec.Encoder;
+import dev.skerry.engine.common.JournalState.Mark;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * A numbered history in each scope, from which old commits are dropped. Entries that one command
+ * appends are packed into chunks, each stored under its last sequence.
+ */
+public final class Journal<E> {
+  /** Every shard with a journal needs this timer. */
+  public static final Timer<?> TRIM = JournalRetention.TRIM;
+
+  private static final int CHUNK_BYTES = 32 * 1024;
+
+  /** The entries are those with {@code floor < sequence <= head}. */
+  public record Bounds(long floor, long head) {}
+
+  /** An entry with the revision and the time of its commit. */
+  public record Entry<E>(long sequence, long revision, long time, E content) {}
+
+  private final long id;
+  private final KeySpace<Long, Bytes> chunks;
+  private final Codec<E> entries;
+
+  /** The codec must delimit itself. The id is that of a key space for logs. */
+  public Journal(int id, Codec<E> entries) {
+    this.id = id;
+    this.entries = entries;
+    chunks = chunks(id);
+  }
+
+  static KeySpace<Long, Bytes> chunks(int id) {
+    return new KeySpace<>(id, KeySpace.Kind.UNMETERED, Codec.NUMBER, Codec.RAW);
+  }
+
+  public int id() {
+    return chunks.id();
+  }
+
+  public Bounds bounds(Rows rows) {
+    var state = state(rows);
+    return new Bounds(state.floor().sequence(), state.head().sequence());
+  }
+
+  /** What each append announces. */
+  public Notice appended(Scope scope) {
+    return new Notice(chunks.id(), scope, Bytes.EMPTY);
+  }
+
+  /** Returns the sequence of the first entry. */
+  public long append(Txn txn, List<E> added) {
+    var state = JournalRetention.beforeAppend(txn, id, state(txn));
+    long first = state.head().sequence() + 1;
+    long bytes = 0;
+    for (int next = 0; next < added.size(); ) {
+      var chunk = new Encoder().unsigned(first + next).unsigned(txn.revision()).unsigned(txn.now());
+      while (next < added.size() && chunk.length() < CHUNK_BYTES) {
+        entries.write(chunk, added.get(next++));
+      }
+      bytes += chunk.length();
+      txn.put(chunks, first + next - 1, chunk.toBytes());
+    }
+    var head = new Mark(first + added.size() - 1, txn.now(), state.head().bytes() + bytes);
+    txn.put(JournalState.SPACE, id, state.withHead(head, txn.revision()));
+    txn.charge(bytes);
+    txn.announce(appended(txn.scope()));
+    return first;
+  }
+
+  /** Uses up sequences in a journal that has never kept an entry. Returns the first of them. */
+  public long skip(Txn txn, int count) {
+    var state = state(txn);
+    var head = new Mark(state.head().sequence() + count, txn.now(), 0);
+    txn.put(JournalState.SPACE, id, state.withHead(head, txn.revision()).withFloor(head));
+    return state.head().sequence() + 1;
+  }
+
+  /** Zero keeps entries for ever, which is also what a journal does until told otherwise. */
+  public void retain(Txn txn, Duration retention) {
+    var state = state(txn);
+    if (state.retentionMillis() != retention.toMillis()) {
+      txn.put(
+          JournalState.SPACE, id, JournalRetention.change(txn, id, state, retention.toMillis()));
+    }
+  }
+
+  /** Offers the entries above {@code after}, which is at least the floor, until one is declined. */
+  public void read(Rows rows, long after, Predicate<Entry<E>> reader) {
+    try (var stored = rows.scan(chunks, Range.of(after + 1, null))) {
+      while (stored.next()) {
+        var chunk = new Decoder(stored.value());
+        long sequence = chunk.unsigned();
+        long revision = chunk.unsigned();
+        long time = chunk.unsigned();
+        for (; chunk.hasMore(); sequence++) {
+          E content = entries.read(chunk);
+          if (sequence > after && !reader.test(new Entry<>(sequence, revision, time, content))) {
+            return;
+          }
+        }
+      }
+    }
+  }
+
+  private JournalState state(Rows rows) {
+    return rows.get(JournalState.SPACE, id).orElse(JournalState.UNUSED);
+  }
+}

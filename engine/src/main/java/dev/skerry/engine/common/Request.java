@@ -1,0 +1,61 @@
+package dev.skerry.engine.common;
+
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.KeySpace;
+import dev.skerry.engine.Timer;
+import dev.skerry.engine.Txn;
+import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.codec.Codec;
+import dev.skerry.engine.codec.Decoder;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/**
+ * A client's name for a write, which makes repeating it safe.
+ *
+ * @param digest stands for the write's content
+ */
+public record Request(Bytes id, Bytes digest) {
+  public static final Duration RETENTION = Duration.ofHours(24);
+
+  record Outcome(Bytes digest, Bytes result) {}
+
+  static final KeySpace<Bytes, Outcome> OUTCOMES =
+      new KeySpace<>(
+          7,
+          KeySpace.Kind.METERED,
+          Codec.ESCAPED,
+          new Codec<>(
+              (out, outcome) -> out.sized(outcome.digest).raw(outcome.result),
+              in -> new Outcome(in.sized(), in.rest())));
+
+  public static final Timer<Bytes> FORGET =
+      new Timer<>(1, Codec.RAW, (txn, id) -> txn.delete(OUTCOMES, id));
+
+  public static Request of(Bytes id, Bytes content) {
+    try {
+      var sha = MessageDigest.getInstance("SHA-256");
+      sha.update(content.array(), content.offset(), content.length());
+      return new Request(id, Bytes.of(sha.digest()));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** Runs the write, unless it has succeeded before: then its first result is returned. */
+  public <R> R once(Txn txn, Codec<R> results, Supplier<R> write) {
+    var earlier = txn.get(OUTCOMES, id);
+    if (earlier.isPresent()) {
+      if (!earlier.get().digest.equals(digest)) {
+        throw new Failure(Failure.Code.CONFLICT, "this request id was used for a different write");
+      }
+      return results.read(new Decoder(earlier.get().result));
+    }
+    R result = write.get();
+    txn.put(OUTCOMES, id, new Outcome(digest, Bytes.of(results.encode(result))));
+    txn.schedule(FORGET, id, txn.now() + RETENTION.toMillis());
+    return result;
+  }
+}

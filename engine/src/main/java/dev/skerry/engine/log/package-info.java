@@ -1,0 +1,2 @@
+/** How batches become durable. */
+package dev.skerry.engine.log;
