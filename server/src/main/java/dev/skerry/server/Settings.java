@@ -1,0 +1,31 @@
+package dev.skerry.server;
+
+import dev.skerry.engine.common.Scopes;
+import dev.skerry.features.kv.Feed;
+import dev.skerry.server.access.AdminToken;
+import dev.skerry.server.http.HttpLimits;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a server runs.
+ *
+ * @param adminToken null to use the one in the data folder
+ * @param feedMode null to keep the stored one
+ * @param feedRetention zero keeps the feed for ever
+ * @param diskReserveBytes null for a share of the disk
+ */
+public record Settings(
+    Path data,
+    InetSocketAddress listen,
+    @Nullable AdminToken adminToken,
+    Scopes.Name homeScope,
+    Feed.@Nullable Mode feedMode,
+    Duration feedRetention,
+    long cacheBytes,
+    @Nullable Long diskReserveBytes,
+    HttpLimits httpLimits,
+    boolean resetClock,
+    boolean salvage) {}

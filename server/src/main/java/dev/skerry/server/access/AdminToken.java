@@ -1,0 +1,66 @@
+package dev.skerry.server.access;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.skerry.engine.Failure;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** The credential that may do everything. It never shows in a log or a message. */
+public final class AdminToken {
+  public static final String VARIABLE = "SKERRY_ADMIN_TOKEN";
+
+  private static final int MIN_BYTES = 24;
+  private static final String SCHEME = "Bearer ";
+
+  private final byte[] secret;
+
+  private AdminToken(byte[] secret) {
+    this.secret = secret;
+  }
+
+  /** Throws if the token is weak, or could not be sent in a header. */
+  public static AdminToken of(String token, String source) {
+    var secret = token.strip().getBytes(UTF_8);
+    if (secret.length < MIN_BYTES || token.strip().chars().anyMatch(Character::isISOControl)) {
+      throw new Failure(
+          Failure.Code.INVALID,
+          "the admin token in %s must be one line of at least %d bytes"
+              .formatted(source, MIN_BYTES));
+    }
+    return new AdminToken(secret);
+  }
+
+  /** Reads the file, after making it with a random token if it does not exist. */
+  public static AdminToken keptIn(Path file) throws IOException {
+    if (Files.notExists(file)) {
+      var random = new byte[32];
+      new SecureRandom().nextBytes(random);
+      // A temporary file is readable by its owner alone, and the move leaves no half-written token.
+      var draft = Files.createTempFile(file.toAbsolutePath().getParent(), "admin-token", null);
+      Files.writeString(draft, HexFormat.of().formatHex(random) + "\n", StandardOpenOption.SYNC);
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    }
+    return of(Files.readString(file), file.toString());
+  }
+
+  /** Throws unless the {@code Authorization} header carries this token. */
+  public void check(@Nullable String authorization) {
+    if (authorization == null
+        || !authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
+      throw new Failure(Failure.Code.UNAUTHORIZED, "send the header Authorization: Bearer TOKEN");
+    }
+    var offered = authorization.substring(SCHEME.length()).trim().getBytes(ISO_8859_1);
+    if (!MessageDigest.isEqual(offered, secret)) {
+      throw new Failure(Failure.Code.UNAUTHORIZED, "the token is not valid");
+    }
+  }
+}

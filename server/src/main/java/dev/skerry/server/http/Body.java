@@ -1,0 +1,44 @@
+package dev.skerry.server.http;
+
+import io.netty.buffer.ByteBuf;
+import java.util.Arrays;
+import java.util.function.Consumer;
+
+/** A request body as it arrives. Memory is claimed for what has come, not for what was promised. */
+final class Body {
+  private static final byte[] NOTHING = new byte[0];
+
+  final Consumer<byte[]> consumer;
+  private final int length;
+  private final int cost;
+  private final MemoryBudget.Claim claim;
+  private byte[] bytes = NOTHING;
+  private int filled;
+
+  Body(int length, int cost, MemoryBudget.Claim claim, Consumer<byte[]> consumer) {
+    this.length = length;
+    this.cost = cost;
+    this.claim = claim;
+    this.consumer = consumer;
+  }
+
+  void add(ByteBuf piece) {
+    int size = piece.readableBytes();
+    if (filled + size > bytes.length) {
+      int capacity = (int) Math.min(length, 4L * (filled + size));
+      if (!claim.resize(capacity)) {
+        throw MemoryBudget.exhausted();
+      }
+      bytes = Arrays.copyOf(bytes, capacity);
+    }
+    piece.readBytes(bytes, filled, size);
+    filled += size;
+  }
+
+  byte[] finish() {
+    if (!claim.resize((long) cost * length)) {
+      throw MemoryBudget.exhausted();
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,410 @@
+package dev.skerry.server.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.skerry.engine.Failure;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelProgressiveFuture;
+import io.netty.channel.ChannelProgressiveFutureListener;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.io.IOException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a connection through its requests, one at a time: the next is not decoded until the answer
+ * to the last has left. Every wait for the client has a deadline. Event loop only, but for {@link
+ * #send}.
+ */
+final class Connection extends ChannelInboundHandlerAdapter {
+  private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+
+  /** The decoder keeps a buffer as long as the longest line, so a larger head ends keep-alive. */
+  private static final int ORDINARY_HEAD_BYTES = 8 << 10;
+
+  private static final int COPIES_OF_A_HEAD = 4;
+  private static final int LARGE_ANSWER_BYTES = 64 << 10;
+  private static final int STALLED_BELOW_BYTES = 32 << 10;
+
+  private enum Phase {
+    IDLE,
+    HEAD,
+    BODY,
+    WORKING,
+    SENDING,
+    /** Answered for the last time. Closing on unread input could reset the answer away. */
+    LINGERING,
+    CLOSED
+  }
+
+  private final Channel channel;
+  private final Router router;
+  private final RequestReader reader = new RequestReader();
+  private final MemoryBudget.Claim inputClaim;
+  private final Alarm alarm;
+  private final Runnable close = this::close;
+  private @Nullable ChannelHandlerContext context;
+  private Phase phase = Phase.IDLE;
+  private @Nullable Exchange exchange;
+  private @Nullable Body body;
+  private long headBytes;
+  private boolean bodyUnread;
+  private boolean lastRequest;
+  private boolean inputEnded;
+  private boolean stopping;
+  private boolean workIsIdling;
+  private boolean advancing;
+  private long movedBytes = STALLED_BELOW_BYTES;
+
+  Connection(Channel channel, Router router) {
+    this.channel = channel;
+    this.router = router;
+    inputClaim = router.memory().new Claim();
+    alarm = new Alarm(channel.eventLoop());
+  }
+
+  EventLoop loop() {
+    return channel.eventLoop();
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext added) {
+    context = added;
+    alarm.set(router.limits().head(), close);
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext ignored, Object message) {
+    var received = (ByteBuf) message;
+    if (phase == Phase.LINGERING || phase == Phase.CLOSED) {
+      received.release();
+      return;
+    }
+    movedBytes += received.readableBytes();
+    reader.add(channel.alloc(), received);
+    advance();
+  }
+
+  /** Handles as much of the input as the phase allows. */
+  private void advance() {
+    if (advancing) {
+      return;
+    }
+    advancing = true;
+    try {
+      for (HttpObject next;
+          awaitsInput() && (next = reader.next(requireNonNull(context))) != null; ) {
+        if (next instanceof HttpRequest head) {
+          begin(head);
+        } else {
+          receive((HttpContent) next);
+        }
+      }
+      awaitMore();
+    } catch (Exception e) {
+      exceptionCaught(requireNonNull(context), e);
+    } finally {
+      advancing = false;
+    }
+  }
+
+  private boolean awaitsInput() {
+    return phase == Phase.IDLE || phase == Phase.HEAD || phase == Phase.BODY;
+  }
+
+  private void awaitMore() {
+    if (phase == Phase.IDLE && reader.decodedHeadBytes() + reader.undecodedBytes() > 0) {
+      phase = Phase.HEAD;
+      alarm.set(router.limits().head(), close);
+    }
+    if (phase == Phase.HEAD) {
+      headBytes = reader.decodedHeadBytes();
+    }
+    boolean affordable =
+        inputClaim.resize(
+            reader.bufferBytes()
+                + (headBytes > ORDINARY_HEAD_BYTES || phase == Phase.HEAD
+                    ? COPIES_OF_A_HEAD * headBytes
+                    : 0));
+    if (awaitsInput() && inputEnded) {
+      close();
+    } else if (phase == Phase.HEAD && reader.isHeadOverLimit(headBytes + reader.undecodedBytes())) {
+      refuseAndClose(headTooLarge(router.defaultDoor()));
+    } else if (!affordable && phase == Phase.HEAD) {
+      refuseAndClose(router.defaultDoor().refusal(MemoryBudget.exhausted()));
+    } else if (!affordable) {
+      // The request in hand is still answered, and those pipelined behind it were never begun.
+      lastRequest = true;
+      reader.discard();
+    }
+    channel
+        .config()
+        .setAutoRead(
+            awaitsInput()
+                || phase == Phase.LINGERING
+                || (reader.undecodedBytes() == 0 && !lastRequest));
+  }
+
+  private void begin(HttpRequest head) {
+    var begun = new Exchange(this, head, router);
+    exchange = begun;
+    startWork();
+    headBytes = reader.decodedHeadBytes();
+    var fault = head.decoderResult().cause();
+    lastRequest = fault != null || headBytes > ORDINARY_HEAD_BYTES || !HttpUtil.isKeepAlive(head);
+    bodyUnread = fault != null || begun.hasBody();
+    if (fault instanceof TooLongFrameException) {
+      begun.respond(headTooLarge(begun.door()));
+    } else if (fault != null) {
+      begun.fail(
+          new Failure(Failure.Code.MALFORMED, "the request line or a header is not valid HTTP"));
+    } else {
+      begun.attempt(() -> begun.door().handle(begun));
+    }
+  }
+
+  private static FullHttpResponse headTooLarge(Door door) {
+    return door.refusal(
+        HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE,
+        "the request line and headers may be %d bytes, in %d headers"
+            .formatted(RequestReader.MAX_HEAD_BYTES, RequestReader.MAX_HEADERS));
+  }
+
+  void readBody(Body expected, boolean clientAwaitsLeave) {
+    body = expected;
+    phase = Phase.BODY;
+    alarm.set(router.limits().body(), this::refuseSlowBody);
+    if (clientAwaitsLeave) {
+      var _ = channel.writeAndFlush(Responses.empty(HttpResponseStatus.CONTINUE));
+    }
+  }
+
+  private void refuseSlowBody() {
+    var slow = requireNonNull(exchange);
+    slow.respond(
+        slow.door().refusal(HttpResponseStatus.REQUEST_TIMEOUT, "the body came too slowly"));
+  }
+
+  /** Outside a body, the only piece is the empty one that ends a request with none. */
+  private void receive(HttpContent piece) {
+    var filling = body;
+    if (filling != null) {
+      requireNonNull(exchange)
+          .attempt(
+              () -> {
+                filling.add(piece.content());
+                if (piece instanceof LastHttpContent) {
+                  body = null;
+                  bodyUnread = false;
+                  startWork();
+                  filling.consumer.accept(filling.finish());
+                }
+              });
+    }
+    piece.release();
+  }
+
+  private void startWork() {
+    phase = Phase.WORKING;
+    workIsIdling = false;
+    alarm.clear();
+  }
+
+  void limitWork(Exchange working, Duration time, Runnable action, boolean idling) {
+    if (working != exchange || phase != Phase.WORKING) {
+      return;
+    }
+    workIsIdling = idling;
+    alarm.set(time, action);
+    if (stopping || inputEnded) {
+      endIdling();
+    }
+  }
+
+  private void endIdling() {
+    if (phase == Phase.WORKING && workIsIdling) {
+      alarm.ringNow();
+    }
+  }
+
+  void send(Exchange answered, FullHttpResponse response) {
+    if (!loop().inEventLoop()) {
+      loop().execute(() -> send(answered, response));
+      return;
+    }
+    answered.meter().record(response.status().code(), System.nanoTime() - answered.startNanos);
+    if (phase == Phase.CLOSED) {
+      response.release();
+      answered.claim.close();
+      return;
+    }
+    body = null;
+    lastRequest |= bodyUnread || stopping;
+    write(Responses.fitTo(answered.request(), response, !lastRequest));
+  }
+
+  private void refuseAndClose(FullHttpResponse refusal) {
+    lastRequest = true;
+    HttpUtil.setKeepAlive(refusal, false);
+    write(refusal);
+  }
+
+  private void write(FullHttpResponse response) {
+    phase = Phase.SENDING;
+    var promise =
+        response.content().readableBytes() > LARGE_ANSWER_BYTES
+            ? watchedPromise()
+            : channel.newPromise();
+    var written = requireNonNull(context).writeAndFlush(response, promise);
+    if (written.isDone()) {
+      sent(written.isSuccess());
+    } else {
+      alarm.set(router.limits().unread(), close);
+      written.addListener(done -> sent(done.isSuccess()));
+    }
+  }
+
+  private ChannelPromise watchedPromise() {
+    return channel
+        .newProgressivePromise()
+        .addListener(
+            new ChannelProgressiveFutureListener() {
+              private long reported;
+
+              @Override
+              public void operationProgressed(
+                  ChannelProgressiveFuture future, long progress, long total) {
+                movedBytes += progress - reported;
+                reported = progress;
+                alarm.set(router.limits().unread(), close);
+              }
+
+              @Override
+              public void operationComplete(ChannelProgressiveFuture future) {}
+            });
+  }
+
+  private void sent(boolean success) {
+    endExchange();
+    if (!success || phase == Phase.CLOSED) {
+      close();
+    } else if (lastRequest || stopping) {
+      linger();
+    } else {
+      phase = Phase.IDLE;
+      reader.startHead();
+      alarm.set(router.limits().idle(), close);
+      advance();
+    }
+  }
+
+  private void endExchange() {
+    if (exchange != null) {
+      exchange.claim.close();
+      exchange = null;
+    }
+  }
+
+  private void linger() {
+    phase = Phase.LINGERING;
+    reader.discard();
+    if (inputEnded) {
+      close();
+      return;
+    }
+    alarm.set(stopping ? Duration.ofSeconds(1) : router.limits().head(), close);
+    channel.config().setAutoRead(true);
+    var _ = ((DuplexChannel) channel).shutdownOutput();
+  }
+
+  /** For a connection past the limit, which may linger only briefly. */
+  void turnAway() {
+    stopping = true;
+    refuseAndClose(
+        router
+            .defaultDoor()
+            .refusal(new Failure(Failure.Code.OVERLOADED, "too many connections are open; retry")));
+  }
+
+  /** Lets the request in hand finish, and takes no other. */
+  void stop() {
+    stopping = true;
+    switch (phase) {
+      case IDLE, HEAD, LINGERING -> close();
+      case BODY ->
+          requireNonNull(exchange)
+              .fail(new Failure(Failure.Code.UNAVAILABLE, "the server is stopping"));
+      case WORKING -> endIdling();
+      case SENDING, CLOSED -> {}
+    }
+  }
+
+  /** Called at intervals while memory is short, to free what a stalled client is sitting on. */
+  void shedIfStalled() {
+    long held = inputClaim.bytes() + (exchange == null ? 0 : exchange.claim.bytes());
+    boolean waitsForClient = phase != Phase.WORKING && held > ORDINARY_HEAD_BYTES;
+    boolean stalled = waitsForClient && movedBytes < STALLED_BELOW_BYTES;
+    // A client that has only just begun to hold memory gets a whole interval to show progress.
+    movedBytes = waitsForClient ? 0 : STALLED_BELOW_BYTES;
+    if (stalled) {
+      alarm.ringNow();
+    }
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext ignored, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      inputEnded = true;
+      if (phase == Phase.LINGERING) {
+        close();
+      } else {
+        endIdling();
+        advance();
+      }
+    }
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext ignored) {
+    inputEnded = true;
+    endIdling();
+    // Work under way still holds its memory, which is given back with its answer.
+    if (phase != Phase.WORKING) {
+      endExchange();
+    }
+    phase = Phase.CLOSED;
+    body = null;
+    alarm.dispose();
+    reader.discard();
+    inputClaim.close();
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext ignored, Throwable cause) {
+    if (!(cause instanceof IOException)) {
+      LOG.error("Closing a connection after an unexpected error", cause);
+    }
+    close();
+  }
+
+  private void close() {
+    reader.discard();
+    var _ = channel.close();
+  }
+}

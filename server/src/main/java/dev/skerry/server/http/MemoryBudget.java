@@ -1,0 +1,66 @@
+package dev.skerry.server.http;
+
+import dev.skerry.engine.Failure;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Bounds what all connections hold together. Any thread may use it. */
+final class MemoryBudget {
+  /** Larger claims leave an eighth of the budget alone, so they cannot shut small ones out. */
+  private static final long SMALL_BYTES = 256 << 10;
+
+  private final long capacity;
+  private final AtomicLong used = new AtomicLong();
+  private final AtomicBoolean refused = new AtomicBoolean();
+
+  MemoryBudget(long capacity) {
+    this.capacity = capacity;
+  }
+
+  static Failure exhausted() {
+    return new Failure(Failure.Code.OVERLOADED, "too much data is in transit; retry");
+  }
+
+  long usedBytes() {
+    return used.get();
+  }
+
+  /** Whether memory is short, or has been since the last call. */
+  boolean wasTight() {
+    return refused.getAndSet(false) || used.get() > capacity / 2;
+  }
+
+  /** One holder's share. */
+  final class Claim {
+    private long bytes;
+    private boolean closed;
+
+    synchronized boolean grow(long more) {
+      return resize(bytes + more);
+    }
+
+    synchronized boolean resize(long wanted) {
+      long more = wanted - bytes;
+      if (closed || more == 0) {
+        return !closed;
+      }
+      long room = wanted > SMALL_BYTES ? capacity - capacity / 8 : capacity;
+      if (used.addAndGet(more) > room && more > 0) {
+        used.addAndGet(-more);
+        refused.set(true);
+        return false;
+      }
+      bytes = wanted;
+      return true;
+    }
+
+    synchronized long bytes() {
+      return bytes;
+    }
+
+    synchronized void close() {
+      resize(0);
+      closed = true;
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** What operators and their monitoring call. */
+package dev.skerry.server.ops;
