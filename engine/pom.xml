@@ -14,11 +14,6 @@
       <artifactId>rocksdbjni</artifactId>
       <version>11.8.1</version>
     </dependency>
-    <dependency>
-      <groupId>com.github.ben-manes.caffeine</groupId>
-      <artifactId>caffeine</artifactId>
-      <version>3.3.1</version>
-    </dependency>
   </dependencies>
 
   <profiles>

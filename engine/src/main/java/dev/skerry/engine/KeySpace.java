@@ -13,7 +13,10 @@ import java.util.Objects;
  * docs/formats.md} lists the ids.
  */
 public record KeySpace<K, V>(int id, Kind kind, Codec<K> keys, Codec<V> values) {
-  /** Ids from here up are stored apart from the rest, since they are only ever appended to. */
+  /**
+   * Ids from here up are logs, which are stored apart from the rest and only ever appended to. Rows
+   * that one batch adds to a log may be joined into one, under the last one's key.
+   */
   public static final int FIRST_LOG_ID = 0xE0;
 
   /** Who owns a space's rows, and who counts their size. */

@@ -68,8 +68,7 @@ public final class Server implements AutoCloseable {
             : AdminToken.keptIn(DataFolder.adminTokenIn(settings.data()));
 
     // On a small disk, the usual sizes would leave no room for data.
-    long memtableBytes =
-        Math.clamp(folder.diskBytes() / 32, MIB, Long.getLong("memtable", 64) * MIB);
+    long memtableBytes = Math.clamp(folder.diskBytes() / 32, MIB, 64 * MIB);
     long reserveBytes =
         Objects.requireNonNullElse(
             settings.diskReserveBytes(), Math.min(folder.diskBytes() / 8, 256 * MIB));

@@ -64,6 +64,12 @@ public final class Encoder {
 
   /** The bytes alone, so nothing may follow them. */
   public Encoder raw(Bytes value) {
+    if (length == 0 && value.length() > buffer.length) {
+      // Shared, not copied: the buffer is then full, so a later write moves to a new one.
+      buffer = value.toArray();
+      length = buffer.length;
+      return this;
+    }
     makeRoom(value.length());
     System.arraycopy(value.array(), value.offset(), buffer, length, value.length());
     length += value.length();

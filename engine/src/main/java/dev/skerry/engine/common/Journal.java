@@ -12,19 +12,20 @@ import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.codec.Decoder;
 import dev.skerry.engine.codec.Encoder;
 import dev.skerry.engine.common.JournalState.Mark;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * A numbered history in each scope, from which old commits are dropped. Entries that one command
- * appends are packed into chunks, each stored under its last sequence.
+ * A numbered history in each scope, from which old commits are dropped. A row, or chunk, holds runs
+ * of entries, each run from one command, and is stored under its last sequence.
  */
 public final class Journal<E> {
   /** Every shard with a journal needs this timer. */
   public static final Timer<?> TRIM = JournalRetention.TRIM;
 
-  private static final int CHUNK_BYTES = 32 * 1024;
+  private static final int RUN_BYTES = 16 * 1024;
 
   /** The entries are those with {@code floor < sequence <= head}. */
   public record Bounds(long floor, long head) {}
@@ -67,12 +68,16 @@ public final class Journal<E> {
     long first = state.head().sequence() + 1;
     long bytes = 0;
     for (int next = 0; next < added.size(); ) {
-      var chunk = new Encoder().unsigned(first + next).unsigned(txn.revision()).unsigned(txn.now());
-      while (next < added.size() && chunk.length() < CHUNK_BYTES) {
-        entries.write(chunk, added.get(next++));
+      int start = next;
+      var run = new Encoder().bigEndian(0, Short.BYTES);
+      run.unsigned(first + start).unsigned(txn.revision()).unsigned(txn.now());
+      while (next < added.size() && run.length() < RUN_BYTES) {
+        entries.write(run, added.get(next++));
       }
+      var chunk = run.toBytes();
+      ByteBuffer.wrap(chunk.array()).putShort((short) (next - start)); // Known only now.
       bytes += chunk.length();
-      txn.put(chunks, first + next - 1, chunk.toBytes());
+      txn.put(chunks, first + next - 1, chunk);
     }
     var head = new Mark(first + added.size() - 1, txn.now(), state.head().bytes() + bytes);
     txn.put(JournalState.SPACE, id, state.withHead(head, txn.revision()));
@@ -102,18 +107,27 @@ public final class Journal<E> {
   public void read(Rows rows, long after, Predicate<Entry<E>> reader) {
     try (var stored = rows.scan(chunks, Range.of(after + 1, null))) {
       while (stored.next()) {
-        var chunk = new Decoder(stored.value());
-        long sequence = chunk.unsigned();
-        long revision = chunk.unsigned();
-        long time = chunk.unsigned();
-        for (; chunk.hasMore(); sequence++) {
-          E content = entries.read(chunk);
-          if (sequence > after && !reader.test(new Entry<>(sequence, revision, time, content))) {
+        for (var chunk = new Decoder(stored.value()); chunk.hasMore(); ) {
+          if (!readRun(chunk, after, reader)) {
             return;
           }
         }
       }
     }
+  }
+
+  private boolean readRun(Decoder chunk, long after, Predicate<Entry<E>> reader) {
+    long count = chunk.bigEndian(Short.BYTES);
+    long first = chunk.unsigned();
+    long revision = chunk.unsigned();
+    long time = chunk.unsigned();
+    for (long sequence = first; sequence < first + count; sequence++) {
+      E content = entries.read(chunk);
+      if (sequence > after && !reader.test(new Entry<>(sequence, revision, time, content))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private JournalState state(Rows rows) {

@@ -7,6 +7,7 @@ import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.codec.Decoder;
+import dev.skerry.engine.codec.Encoder;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
@@ -34,10 +35,13 @@ public record Request(Bytes id, Bytes digest) {
   public static final Timer<Bytes> FORGET =
       new Timer<>(1, Codec.RAW, (txn, id) -> txn.delete(OUTCOMES, id));
 
-  public static Request of(Bytes id, Bytes content) {
+  public static Request of(Bytes id, Bytes... content) {
     try {
       var sha = MessageDigest.getInstance("SHA-256");
-      sha.update(content.array(), content.offset(), content.length());
+      for (var part : content) {
+        sha.update(new Encoder().unsigned(part.length()).toArray());
+        sha.update(part.array(), part.offset(), part.length());
+      }
       return new Request(id, Bytes.of(sha.digest()));
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException(e);

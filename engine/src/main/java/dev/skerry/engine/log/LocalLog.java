@@ -5,7 +5,6 @@ import dev.skerry.engine.store.DiskGuard;
 import dev.skerry.engine.store.Store;
 import dev.skerry.engine.store.StoreException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
@@ -13,11 +12,13 @@ import java.util.concurrent.Executors;
 public final class LocalLog implements CommitLog {
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
+  /** Below this, handing a batch to another thread costs more than the writer gains meanwhile. */
+  private static final int LARGE_BATCH_BYTES = 256 << 10;
+
   private final Store store;
   private final DiskGuard disk;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("skerry-log").daemon().factory());
-  private final Executor appender = Boolean.getBoolean("inline") ? Runnable::run : thread;
 
   public LocalLog(Store store, DiskGuard disk) {
     this.store = store;
@@ -47,7 +48,7 @@ public final class LocalLog implements CommitLog {
             throw new StoreException("a batch does not follow the last one");
           }
         },
-        appender);
+        batch.effects().holdsAtLeast(LARGE_BATCH_BYTES) ? thread : Runnable::run);
   }
 
   @Override

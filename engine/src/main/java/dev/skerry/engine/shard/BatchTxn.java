@@ -1,5 +1,7 @@
 package dev.skerry.engine.shard;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.skerry.engine.Command;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.KeySpace;
@@ -9,7 +11,6 @@ import dev.skerry.engine.Scope;
 import dev.skerry.engine.Timer;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.WriteId;
-import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.store.Effects;
 import dev.skerry.engine.store.StoredRows;
@@ -24,14 +25,15 @@ final class BatchTxn extends ScopeRows implements Txn {
   static final int MAX_ROWS = 10_000_000;
   static final long MAX_WRITTEN_BYTES = 256L << 20;
 
-  private record Undo(Bytes key, @Nullable Bytes replaced, @Nullable Undo earlier) {}
-
   private final OpenBatch batch;
   private final DueIndex due;
   private final int reclaimedBefore;
   private final long sequenceBefore;
   private final List<Notice> notices = new ArrayList<>();
-  private @Nullable Undo undo;
+
+  /** For each write: its key, then what the batch held for that key before. */
+  private final List<byte @Nullable []> undo = new ArrayList<>();
+
   private long charged;
   private long writtenBytes;
   private int rows;
@@ -65,16 +67,13 @@ final class BatchTxn extends ScopeRows implements Txn {
   }
 
   boolean wrote() {
-    return undo != null || batch.sequence != sequenceBefore;
+    return !undo.isEmpty() || batch.sequence != sequenceBefore;
   }
 
   private void rollBack() {
-    for (; undo != null; undo = undo.earlier) {
-      if (undo.replaced == null) {
-        batch.effects.rows().remove(undo.key.array());
-      } else {
-        batch.effects.rows().put(undo.key.array(), undo.replaced.array());
-      }
+    while (!undo.isEmpty()) {
+      var replaced = undo.removeLast();
+      batch.effects.rows().compute(requireNonNull(undo.removeLast()), (_, _) -> replaced);
     }
     var reclaimed = batch.effects.reclaimed();
     reclaimed.subList(reclaimedBefore, reclaimed.size()).clear();
@@ -106,8 +105,8 @@ final class BatchTxn extends ScopeRows implements Txn {
       throw overBudget("write more than " + MAX_WRITTEN_BYTES + " bytes");
     }
     lastReadKey = null;
-    var replaced = batch.effects.rows().put(key, value);
-    undo = new Undo(Bytes.of(key), replaced == null ? null : Bytes.of(replaced), undo);
+    undo.add(key);
+    undo.add(batch.effects.rows().put(key, value));
   }
 
   @Override

@@ -46,6 +46,7 @@ final class OpenBatch {
   }
 
   Batch seal(long time) {
+    LogRows.join(effects.rows());
     var end =
         new Position(position.database(), position.epoch(), position.revision(), sequence, time);
     return Batch.after(previous, end, effects);

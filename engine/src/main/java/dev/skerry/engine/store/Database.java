@@ -15,7 +15,6 @@ import org.rocksdb.FlushOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.Status;
-import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -127,20 +126,9 @@ final class Database {
 
   /** Writes the batch and its position together, and syncs them. */
   void write(Batch batch) {
-    try (var write = new WriteBatch()) {
-      write.put(POSITION_KEY, Position.CODEC.encode(batch.position()));
-      for (var row : batch.effects().rows().entrySet()) {
-        var key = row.getKey();
-        if (Effects.isDeleted(row.getValue())) {
-          write.delete(familyOf(key), key);
-        } else {
-          write.put(familyOf(key), key, row.getValue());
-        }
-      }
-      for (var span : batch.effects().reclaimed()) {
-        var from = span.from().toArray();
-        write.deleteRange(familyOf(from), from, span.until().toArray());
-      }
+    var position = Position.CODEC.encode(batch.position());
+    try (var write =
+        WriteBatches.of(batch.effects(), POSITION_KEY, position, families.get(1).getID())) {
       rocks.write(synced, write);
     } catch (RocksDBException e) {
       throw new StoreException("a write failed: " + e.getMessage(), e);

@@ -38,6 +38,16 @@ public final class Effects {
     return notices;
   }
 
+  public boolean holdsAtLeast(long bytes) {
+    for (var row : rows.entrySet()) {
+      bytes -= row.getKey().length + row.getValue().length;
+      if (bytes <= 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   public boolean isEmpty() {
     return rows.isEmpty() && reclaimed.isEmpty() && notices.isEmpty();
   }

@@ -59,6 +59,9 @@ final class Tuning implements AutoCloseable {
   List<ColumnFamilyDescriptor> families() {
     var rows =
         family(table().setFilterPolicy(own(new BloomFilter(10))).setPartitionFilters(true))
+            // What a flush writes is soon rewritten, so it is not worth compressing.
+            .setCompressionPerLevel(
+                List.of(CompressionType.NO_COMPRESSION, CompressionType.LZ4_COMPRESSION))
             .setMemtablePrefixBloomSizeRatio(0.02)
             .setMemtableWholeKeyFiltering(true)
             // Large values live in files of their own, which compactions need not rewrite.

@@ -1,6 +1,7 @@
 package dev.skerry.features.kv;
 
 import dev.skerry.engine.Failure;
+import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Encoder;
 import java.util.Arrays;
 import java.util.Optional;
@@ -32,7 +33,8 @@ public record Condition(@Nullable Versions required, @Nullable Versions forbidde
     }
   }
 
-  void write(Encoder out) {
+  Bytes encode() {
+    var out = new Encoder();
     for (var versions : Arrays.asList(required, forbidden)) {
       out.octet(versions == null ? 0 : versions.any() ? 1 : 2);
       if (versions != null) {
@@ -40,6 +42,7 @@ public record Condition(@Nullable Versions required, @Nullable Versions forbidde
         versions.listed().forEach(out::unsigned);
       }
     }
+    return out.toBytes();
   }
 
   private static Failure failed(Optional<KeyRow> row) {

@@ -2,6 +2,7 @@ package dev.skerry.features.kv;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.codec.Codec;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,19 @@ import org.jspecify.annotations.Nullable;
  * @param ttlNanos 0 for no expiry
  */
 public record Operation(Bytes key, @Nullable Bytes value, long ttlNanos) {
+  static final Codec<Operation> CODEC =
+      new Codec<>(
+          (out, operation) -> {
+            out.sized(operation.key).octet(operation.value == null ? 0 : 1);
+            if (operation.value != null) {
+              out.sized(operation.value).unsigned(operation.ttlNanos);
+            }
+          },
+          in -> {
+            var key = in.sized();
+            return in.octet() == 0 ? delete(key) : put(key, in.sized(), in.unsigned());
+          });
+
   public static Operation put(Bytes key, Bytes value, long ttlNanos) {
     return new Operation(key, value, ttlNanos);
   }

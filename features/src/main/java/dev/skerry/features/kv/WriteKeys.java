@@ -4,6 +4,7 @@ import dev.skerry.engine.Command;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.codec.Decoder;
 import dev.skerry.engine.codec.Encoder;
 import dev.skerry.engine.common.Request;
 import java.util.ArrayList;
@@ -12,12 +13,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts and deletes that take effect together. Building one checks it, away from the writer. */
 public final class WriteKeys implements Command<Written> {
-  private static final int OPERATION_OVERHEAD_BYTES = 64;
+  private static final Bytes ACTION = Bytes.utf8("/v1/kv");
+  private static final int OPERATION_OVERHEAD_BYTES = 17;
 
-  private final List<Operation> operations;
+  /** One array, where a queue of large batches as objects kept the collector busy. */
+  private final Bytes packed;
+
+  private final int count;
   private final Condition condition;
   private final @Nullable Request request;
-  private final long heldBytes;
+
   private final boolean grows;
 
   /**
@@ -43,11 +48,14 @@ public final class WriteKeys implements Command<Written> {
           "a batch may hold %d bytes of keys and values, but this has %d"
               .formatted(KeyLimits.BATCH_BYTES, bytes));
     }
-    this.operations = operations;
+    count = operations.size();
+    var out = new Encoder((int) bytes + OPERATION_OVERHEAD_BYTES * count);
+    operations.forEach(operation -> Operation.CODEC.write(out, operation));
+    packed = out.toBytes();
     this.condition = condition;
     grows = anyPut;
-    heldBytes = bytes + (long) OPERATION_OVERHEAD_BYTES * operations.size();
-    request = requestId == null ? null : Request.of(requestId, content(operations, condition));
+
+    request = requestId == null ? null : Request.of(requestId, ACTION, condition.encode(), packed);
   }
 
   @Override
@@ -56,12 +64,12 @@ public final class WriteKeys implements Command<Written> {
   }
 
   private Written write(Txn txn) {
-    if (!condition.isNone()) {
-      condition.check(Keys.find(txn, operations.getFirst().key()));
+    var changes = new ArrayList<Change>(count);
+    for (var in = new Decoder(packed); in.hasMore(); ) {
+      changes.add(Operation.CODEC.read(in).at(txn.now()));
     }
-    var changes = new ArrayList<Change>(operations.size());
-    for (var operation : operations) {
-      changes.add(operation.at(txn.now()));
+    if (!condition.isNone()) {
+      condition.check(Keys.find(txn, changes.getFirst().key()));
     }
     long version = Feed.append(txn, changes);
     for (var change : changes) {
@@ -77,15 +85,6 @@ public final class WriteKeys implements Command<Written> {
 
   @Override
   public long heldBytes() {
-    return heldBytes;
-  }
-
-  private static Bytes content(List<Operation> operations, Condition condition) {
-    var out = new Encoder().sized(Bytes.utf8("kv"));
-    condition.write(out);
-    for (var operation : operations) {
-      Change.CODEC.write(out.unsigned(operation.ttlNanos()), operation.at(0));
-    }
-    return out.toBytes();
+    return packed.array().length;
   }
 }

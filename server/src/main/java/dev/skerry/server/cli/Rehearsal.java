@@ -7,18 +7,32 @@ import dev.skerry.engine.log.LocalLog;
 import dev.skerry.engine.store.NativeLibrary;
 import dev.skerry.server.Server;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
 
 /**
  * What the launcher runs once after a build: a short life of a server, from which the JVM records
- * the classes that later starts need. It also unpacks the native library for those starts.
+ * the classes and the method profiles that make later starts quick. It also unpacks the native
+ * library for those starts.
  */
 public final class Rehearsal {
   private static final String TOKEN = UUID.randomUUID().toString();
+  private static final int CONNECTIONS = 16;
+  private static final int ROUNDS = 25;
+  private static final int KEYS_PER_ROUND = 30;
+
+  /** A slow disk shortens the rehearsal, and does not lengthen the build. */
+  private static final Duration LONGEST = Duration.ofSeconds(4);
 
   private Rehearsal() {}
 
@@ -30,31 +44,52 @@ public final class Rehearsal {
             .parseArgs("serve", "--listen", "127.0.0.1:0", "--data", arguments[1])
             .subcommand();
     var settings = ((ServeCommand) serve.commandSpec().userObject()).settings(TOKEN);
-    try (var server = new Server(settings, TimeSource.SYSTEM, LocalLog::new)) {
+    try (var server = new Server(settings, TimeSource.SYSTEM, LocalLog::new);
+        var clients = Executors.newFixedThreadPool(CONNECTIONS)) {
       var _ = Greeting.of(settings, server.address());
-      var address = server.address();
-      call(address, "GET /health", "");
-      call(address, "PUT /v1/kv/key?ttl=1h", "value");
-      call(address, "POST /v1/kv", "{\"ops\":[{\"op\":\"put\",\"key\":\"other\"}]}");
-      call(address, "GET /v1/kv/key", "");
-      call(address, "GET /v1/kv", "");
-      call(address, "GET /v1/changes?from=oldest", "");
-      call(address, "DELETE /v1/kv/key", "");
-      call(address, "GET /metrics", "");
+      IntStream.range(0, CONNECTIONS)
+          .mapToObj(_ -> CompletableFuture.runAsync(() -> play(server.address()), clients))
+          .toList()
+          .forEach(CompletableFuture::join);
     }
   }
 
-  private static void call(InetSocketAddress address, String request, String body)
-      throws IOException {
-    try (var socket = new Socket(address.getAddress(), address.getPort())) {
-      var text =
-          "%s HTTP/1.0\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s"
-              .formatted(request, TOKEN, body.length(), body);
-      socket.getOutputStream().write(text.getBytes(UTF_8));
-      var answer = new String(socket.getInputStream().readAllBytes(), UTF_8);
-      if (!answer.startsWith("HTTP/1.1 200")) {
-        throw new IOException(request + " was answered with " + answer);
+  private static void play(InetSocketAddress address) {
+    long end = System.nanoTime() + LONGEST.toNanos();
+    for (int round = 0; round < ROUNDS && System.nanoTime() - end < 0; round++) {
+      try (var socket = new Socket(address.getAddress(), address.getPort())) {
+        socket.getOutputStream().write(script().getBytes(UTF_8));
+        socket.shutdownOutput();
+        var answers = new String(socket.getInputStream().readAllBytes(), UTF_8);
+        if (!answers.contains("\"mode\"") || answers.contains("HTTP/1.1 4")) {
+          throw new IOException("the server's answers were wrong: " + answers);
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
       }
     }
+  }
+
+  private static String script() {
+    var script = new StringBuilder();
+    var puts = new ArrayList<String>();
+    var value = "value ".repeat(40);
+    for (int count = 0; count < KEYS_PER_ROUND; count++) {
+      var key = "key/" + ThreadLocalRandom.current().nextInt(5000);
+      script.append(request("PUT /v1/kv/" + key, value)).append(request("GET /v1/kv/" + key, ""));
+      puts.add("{\"op\":\"put\",\"key\":\"%s\",\"value\":\"%s\"}".formatted(key, value));
+    }
+    return script
+        + request("POST /v1/kv", "{\"ops\":[" + String.join(",", puts) + "]}")
+        + request("PUT /v1/kv/brief?ttl=1h", value)
+        + request("DELETE /v1/kv/brief", "")
+        + request("GET /v1/kv?limit=20", "")
+        + request("GET /v1/changes?from=oldest&limit=20", "")
+        + request("GET /health", "");
+  }
+
+  private static String request(String line, String body) {
+    return "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s"
+        .formatted(line, TOKEN, body.length(), body);
   }
 }

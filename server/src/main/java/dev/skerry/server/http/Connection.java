@@ -55,6 +55,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   private final Channel channel;
   private final Router router;
+  private final LoopScheduling scheduling;
   private final RequestReader reader = new RequestReader();
   private final MemoryBudget.Claim inputClaim;
   private final Alarm alarm;
@@ -72,7 +73,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private boolean advancing;
   private long movedBytes = STALLED_BELOW_BYTES;
 
-  Connection(Channel channel, Router router) {
+  Connection(Channel channel, Router router, LoopScheduling scheduling) {
+    this.scheduling = scheduling;
     this.channel = channel;
     this.router = router;
     inputClaim = router.memory().new Claim();
@@ -164,6 +166,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private void begin(HttpRequest head) {
     var begun = new Exchange(this, head, router);
     exchange = begun;
+    scheduling.countRequest();
     startWork();
     headBytes = reader.decodedHeadBytes();
     var fault = head.decoderResult().cause();

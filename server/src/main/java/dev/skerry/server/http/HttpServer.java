@@ -1,5 +1,7 @@
 package dev.skerry.server.http;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
@@ -11,9 +13,11 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /** Listens on the port, and keeps the set of its connections. */
@@ -24,6 +28,7 @@ public final class HttpServer implements AutoCloseable {
   private final EventLoopGroup loops;
   private final Channel listener;
   private final Map<Channel, Connection> connections = new ConcurrentHashMap<>();
+  private final Map<Executor, LoopScheduling> scheduling = new HashMap<>();
   private volatile boolean stopping;
 
   /** The last door also takes the paths that no door serves. */
@@ -34,9 +39,16 @@ public final class HttpServer implements AutoCloseable {
     var transport = Transport.best();
     loops =
         new MultiThreadIoEventLoopGroup(
-            Integer.getInteger("loops", Runtime.getRuntime().availableProcessors()),
+            Runtime.getRuntime().availableProcessors(),
             new DefaultThreadFactory("skerry-io", true),
             transport.handlers());
+    for (var loop : loops) {
+      var policy = new LoopScheduling();
+      scheduling.put(loop, policy);
+      var _ =
+          loop.scheduleWithFixedDelay(
+              policy, 0, LoopScheduling.CHECK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
+    }
     var bound =
         new ServerBootstrap()
             .group(loops)
@@ -77,7 +89,8 @@ public final class HttpServer implements AutoCloseable {
   }
 
   private void accept(Channel channel) {
-    var connection = new Connection(channel, router);
+    var connection =
+        new Connection(channel, router, requireNonNull(scheduling.get(channel.eventLoop())));
     channel.pipeline().addLast(new HttpResponseEncoder(), connection);
     connections.put(channel, connection);
     channel.closeFuture().addListener(_ -> connections.remove(channel));

@@ -15,7 +15,7 @@ import io.netty.channel.uring.IoUringServerSocketChannel;
 record Transport(IoHandlerFactory handlers, Class<? extends ServerChannel> listener) {
   /** The fastest that this machine allows. */
   static Transport best() {
-    if (Boolean.getBoolean("uring") && IoUring.isAvailable()) {
+    if (IoUring.isAvailable()) {
       return new Transport(IoUringIoHandler.newFactory(), IoUringServerSocketChannel.class);
     }
     if (Epoll.isAvailable()) {
