@@ -40,6 +40,7 @@ final class Compactor {
   /** Reclaimed ranges by their end, so that the next trim of a journal extends the last. */
   private final LinkedHashMap<Bytes, Span> reclaimed = new LinkedHashMap<>();
 
+  private long tombstoneRunsMet;
   private boolean scheduled;
   private boolean unseenReclaims;
   private long restUntilNanos = System.nanoTime();
@@ -48,7 +49,12 @@ final class Compactor {
     this.database = database;
   }
 
+  synchronized long tombstoneRunsMet() {
+    return tombstoneRunsMet;
+  }
+
   synchronized void tombstones(Span span) {
+    tombstoneRunsMet++;
     if (tombstoneRuns.size() < MAX_WAITING) {
       tombstoneRuns.add(span);
     }

@@ -69,6 +69,11 @@ public final class View implements StoredRows, AutoCloseable {
     return database.property("rocksdb.estimate-pending-compaction-bytes");
   }
 
+  /** How often a scan has had to cross a long run of deleted rows, since the store was opened. */
+  public long tombstoneRuns() {
+    return database.compactor.tombstoneRunsMet();
+  }
+
   boolean tryPin() {
     return pins.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
   }

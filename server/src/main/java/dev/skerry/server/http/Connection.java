@@ -77,7 +77,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     this.scheduling = scheduling;
     this.channel = channel;
     this.router = router;
-    inputClaim = router.memory().new Claim();
+    inputClaim = router.memory().claimForInput();
     alarm = new Alarm(channel.eventLoop());
   }
 
@@ -361,7 +361,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   /** Called at intervals while memory is short, to free what a stalled client is sitting on. */
   void shedIfStalled() {
     long held = inputClaim.bytes() + (exchange == null ? 0 : exchange.claim.bytes());
-    boolean waitsForClient = phase != Phase.WORKING && held > ORDINARY_HEAD_BYTES;
+    boolean waitsForClient = phase != Phase.WORKING && held > MemoryBudget.TINY_BYTES;
     boolean stalled = waitsForClient && movedBytes < STALLED_BELOW_BYTES;
     // A client that has only just begun to hold memory gets a whole interval to show progress.
     movedBytes = waitsForClient ? 0 : STALLED_BELOW_BYTES;

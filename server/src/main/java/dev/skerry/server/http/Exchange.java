@@ -16,8 +16,6 @@ import java.util.function.Consumer;
 
 /** One request and its answer. Unless a method says otherwise, call it on the event loop. */
 public final class Exchange {
-  /** An answer this small is not counted: the limit on connections bounds those. */
-  private static final int UNCOUNTED_BYTES = 4096;
 
   final MemoryBudget.Claim claim;
   final long startNanos = System.nanoTime();
@@ -34,7 +32,7 @@ public final class Exchange {
     int question = request.uri().indexOf('?');
     path = question < 0 ? request.uri() : request.uri().substring(0, question);
     door = router.doorFor(path);
-    claim = router.memory().new Claim();
+    claim = router.memory().claimForRequest();
     meter = router.meters().other;
   }
 
@@ -106,7 +104,7 @@ public final class Exchange {
       return;
     }
     int bytes = response.content().readableBytes();
-    if (bytes > UNCOUNTED_BYTES && !claim.resize(bytes)) {
+    if (bytes > MemoryBudget.TINY_BYTES && !claim.resize(bytes)) {
       response.release();
       connection.send(this, door.refusal(MemoryBudget.exhausted()));
     } else {

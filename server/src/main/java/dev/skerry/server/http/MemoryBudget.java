@@ -6,7 +6,9 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Bounds what all connections hold together. Any thread may use it. */
 final class MemoryBudget {
-  /** Larger claims leave an eighth of the budget alone, so they cannot shut small ones out. */
+  /** A claim this small is never refused: the limit on connections bounds those. */
+  static final long TINY_BYTES = 8 << 10;
+
   private static final long SMALL_BYTES = 256 << 10;
 
   private final long capacity;
@@ -30,10 +32,25 @@ final class MemoryBudget {
     return refused.getAndSet(false) || used.get() > capacity / 2;
   }
 
+  /** Only while it is small may it use the last eighth, so large requests shut no others out. */
+  Claim claimForRequest() {
+    return new Claim(SMALL_BYTES);
+  }
+
+  /** For input that nobody has vouched for yet, which never uses the last eighth. */
+  Claim claimForInput() {
+    return new Claim(0);
+  }
+
   /** One holder's share. */
   final class Claim {
+    private final long smallBytes;
     private long bytes;
     private boolean closed;
+
+    private Claim(long smallBytes) {
+      this.smallBytes = smallBytes;
+    }
 
     synchronized boolean grow(long more) {
       return resize(bytes + more);
@@ -44,8 +61,8 @@ final class MemoryBudget {
       if (closed || more == 0) {
         return !closed;
       }
-      long room = wanted > SMALL_BYTES ? capacity - capacity / 8 : capacity;
-      if (used.addAndGet(more) > room && more > 0) {
+      long room = wanted > smallBytes ? capacity - capacity / 8 : capacity;
+      if (used.addAndGet(more) > room && more > 0 && wanted > TINY_BYTES) {
         used.addAndGet(-more);
         refused.set(true);
         return false;

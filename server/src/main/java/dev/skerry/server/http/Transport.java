@@ -7,17 +7,14 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.uring.IoUring;
-import io.netty.channel.uring.IoUringIoHandler;
-import io.netty.channel.uring.IoUringServerSocketChannel;
 
 /** How sockets are driven. */
 record Transport(IoHandlerFactory handlers, Class<? extends ServerChannel> listener) {
-  /** The fastest that this machine allows. */
+  /**
+   * Not io_uring: with Netty 4.2.21 it corrupted the native heap in HostileClientTest, and it was
+   * no faster for writes.
+   */
   static Transport best() {
-    if (IoUring.isAvailable()) {
-      return new Transport(IoUringIoHandler.newFactory(), IoUringServerSocketChannel.class);
-    }
     if (Epoll.isAvailable()) {
       return new Transport(EpollIoHandler.newFactory(), EpollServerSocketChannel.class);
     }

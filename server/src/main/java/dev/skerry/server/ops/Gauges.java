@@ -52,6 +52,11 @@ public final class Gauges {
         "Data that compaction has yet to rewrite",
         store,
         View::pendingCompactionBytes);
+    stored(
+        "tombstone_runs",
+        "Scans slowed by deleted rows since the store opened",
+        store,
+        View::tombstoneRuns);
     gauge(
         "logical_bytes",
         "Size of the home scope before compression",
