@@ -26,7 +26,7 @@ public interface Command<R> {
     return true;
   }
 
-  /** The memory that the command holds while it waits for the writer. */
+  /** The memory that the command and its effects hold until it settles. */
   default long heldBytes() {
     return 0;
   }

@@ -6,7 +6,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Commands that wait for the writer, bounded in bytes. Any thread adds; the writer takes. */
+/** Commands for the writer, each counted in bytes until it settles. Any thread adds. */
 final class Inbox {
   private static final long CAPACITY_BYTES = 144L << 20;
 
@@ -14,15 +14,17 @@ final class Inbox {
   private static final long KEPT_FOR_SMALL_BYTES = 16 << 20;
   private static final long SMALL_BYTES = 64 << 10;
 
+  /** No command counts for more, so the largest run one at a time and hold others up but once. */
+  static final long MAX_COMMAND_BYTES = 96L << 20;
+
   private final Queue<Submission<?>> queue = new ConcurrentLinkedQueue<>();
   private final AtomicLong heldBytes = new AtomicLong();
   private volatile boolean closed;
 
   void add(Submission<?> submission) {
     long room = CAPACITY_BYTES - (submission.heldBytes > SMALL_BYTES ? KEPT_FOR_SMALL_BYTES : 0);
-    long before = heldBytes.getAndAdd(submission.heldBytes);
-    if (before + submission.heldBytes > room) {
-      heldBytes.addAndGet(-submission.heldBytes);
+    submission.holdIn(heldBytes);
+    if (heldBytes.get() > room) {
       submission.withdraw(
           new Failure(Failure.Code.OVERLOADED, "too many writes are waiting to commit; retry"));
       return;
@@ -37,11 +39,7 @@ final class Inbox {
   }
 
   @Nullable Submission<?> poll() {
-    var submission = queue.poll();
-    if (submission != null) {
-      heldBytes.addAndGet(-submission.heldBytes);
-    }
-    return submission;
+    return queue.poll();
   }
 
   boolean isEmpty() {

@@ -93,19 +93,35 @@ public final class Reads {
   }
 
   private <R> CompletableFuture<R> onPool(Executor pool, Function<View, R> query) {
-    var onArrival = store.tryPin();
+    var view = store.tryPin();
+    if (view != null) {
+      return onPool(pool, view, query);
+    }
+    // Not waited for on the pool, behind which reads that hold pins may be queued.
+    return store
+        .replaced()
+        .thenCompose(
+            _ -> {
+              var reopened = store.tryPin();
+              if (reopened == null) {
+                throw new Failure(Failure.Code.UNAVAILABLE, "the store is not open");
+              }
+              return onPool(pool, reopened, query);
+            });
+  }
+
+  private static <R> CompletableFuture<R> onPool(
+      Executor pool, View view, Function<View, R> query) {
     try {
       return CompletableFuture.supplyAsync(
           () -> {
-            try (var view = onArrival == null ? store.pin() : onArrival) {
+            try (view) {
               return query.apply(view);
             }
           },
           pool);
     } catch (RejectedExecutionException full) {
-      if (onArrival != null) {
-        onArrival.close();
-      }
+      view.close();
       return CompletableFuture.failedFuture(
           new Failure(Failure.Code.OVERLOADED, "too many reads are waiting; retry"));
     }

@@ -8,6 +8,7 @@ import dev.skerry.engine.Scope;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A command on its way through a shard. Its futures complete on the writer: do little there. */
@@ -22,12 +23,13 @@ public final class Submission<R> {
   private final CompletableFuture<R> settled = new CompletableFuture<>();
   private @Nullable R result;
   private @Nullable Failure refusal;
+  private @Nullable AtomicLong account;
   private boolean wrote;
 
   Submission(Scope scope, Command<R> command) {
     this.scope = scope;
     this.command = command;
-    heldBytes = command.heldBytes() + OVERHEAD_BYTES;
+    heldBytes = Math.min(command.heldBytes() + OVERHEAD_BYTES, Inbox.MAX_COMMAND_BYTES);
   }
 
   /** The result or the {@link Failure}, once all that the command wrote or saw is durable. */
@@ -52,6 +54,15 @@ public final class Submission<R> {
     return unclaimed;
   }
 
+  void holdIn(AtomicLong bytes) {
+    account = bytes;
+    bytes.addAndGet(heldBytes);
+  }
+
+  private void release() {
+    requireNonNull(account).addAndGet(-heldBytes);
+  }
+
   boolean claim() {
     return claimed.compareAndSet(false, true);
   }
@@ -70,6 +81,7 @@ public final class Submission<R> {
   }
 
   void commit() {
+    release();
     if (refusal == null) {
       settled.complete(requireNonNull(result));
     } else {
@@ -83,6 +95,7 @@ public final class Submission<R> {
   }
 
   private void fail(Failure failure) {
+    release();
     taken.complete(Optional.empty());
     settled.completeExceptionally(failure);
   }

@@ -26,6 +26,7 @@ final class Compactor {
   private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
   private static final long WORTH_RECLAIMING_BYTES = 8 << 20;
   private static final int MAX_WAITING = 64;
+  private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   /** A compaction keeps whatever an open view can see. */
   private static final long OLD_VIEWS_CLOSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -40,6 +41,11 @@ final class Compactor {
   /** Reclaimed ranges by their end, so that the next trim of a journal extends the last. */
   private final LinkedHashMap<Bytes, Span> reclaimed = new LinkedHashMap<>();
 
+  private final DeletedRows deleted = new DeletedRows();
+  private long lastWriteNanos;
+  private boolean unjudgedDeletes;
+  private boolean deletesAreDue;
+  private boolean spaceIsUrgent;
   private long tombstoneRunsMet;
   private boolean scheduled;
   private boolean unseenReclaims;
@@ -61,7 +67,24 @@ final class Compactor {
     wake();
   }
 
-  synchronized void reclaimed(Span span) {
+  synchronized void applied(Effects effects) {
+    deleted.add(effects);
+    effects.reclaimed().forEach(this::reclaimed);
+    lastWriteNanos = System.nanoTime();
+    unjudgedDeletes = !deleted.isEmpty();
+  }
+
+  /** Called at intervals. While writes go on, they bring about compactions of their own. */
+  synchronized void freeDeletedRows(boolean diskIsFull) {
+    spaceIsUrgent = diskIsFull;
+    boolean quiet = System.nanoTime() - lastWriteNanos > QUIET_NANOS;
+    if (diskIsFull ? !deleted.isEmpty() : quiet && unjudgedDeletes) {
+      deletesAreDue = true;
+      wake();
+    }
+  }
+
+  private void reclaimed(Span span) {
     var earlier = reclaimed.remove(span.from());
     reclaimed.put(span.until(), earlier == null ? span : new Span(earlier.from(), span.until()));
     if (reclaimed.size() > MAX_WAITING) {
@@ -103,7 +126,19 @@ final class Compactor {
         work.add(reclaimed.remove(span.until()));
       }
     }
+    if (deletesAreDue) {
+      deletesAreDue = false;
+      unjudgedDeletes = false;
+      work.addAll(deleted.take(area -> spaceIsUrgent || isWorthCompacting(area)));
+    }
     return work;
+  }
+
+  /** Only if a good share is dead, so that a few scattered deletes never rewrite everything. */
+  private boolean isWorthCompacting(DeletedRows.Area area) {
+    long rows = database.property("rocksdb.estimate-num-keys") + area.count();
+    long freed = area.count() * (database.tableBytes() / rows);
+    return freed >= Math.max(WORTH_RECLAIMING_BYTES, sizeOf(area.span()) / 4);
   }
 
   /** Leaves most of the disk's time to others, however often this is asked. */

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.Phaser;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.FlushOptions;
@@ -37,12 +38,12 @@ final class Database {
   /** Counts the views that are open, and the store's own hold. */
   private final Phaser users = new Phaser(1);
 
-  private Database(StoreSettings settings, boolean writable) throws RocksDBException {
+  private Database(StoreSettings settings, boolean writable, boolean create, WalCheck.Finding log)
+      throws RocksDBException {
     var folder = settings.folder().toString();
-    boolean create = !holdsData(settings.folder());
     tuning = new Tuning(settings);
     try {
-      var options = tuning.database(create);
+      var options = tuning.database(create, log);
       rocks =
           writable
               ? RocksDB.open(options, folder, tuning.families(), families)
@@ -57,13 +58,27 @@ final class Database {
 
   static Database open(StoreSettings settings, boolean writable) {
     Database database;
+    WalCheck.Finding log;
     try {
-      database = new Database(settings, writable);
+      boolean create = !holdsData(settings.folder());
+      log = WalCheck.inspect(settings.folder());
+      if (log == WalCheck.Finding.DAMAGED && !(settings.salvage() && writable)) {
+        throw new StoreException(
+            ("the write-ahead log in %s is damaged, and holds acknowledged writes after the damage."
+                 + " Restore a copy of the folder, or start with --salvage to give those writes up")
+                .formatted(settings.folder()));
+      }
+      database = new Database(settings, writable, create, log);
+    } catch (IOException e) {
+      throw new StoreException("cannot use " + settings.folder() + ": " + e, e);
     } catch (RocksDBException e) {
       throw new StoreException(explain(settings.folder(), e), e);
     }
     try {
       database.checkIdentity(writable);
+      if (log == WalCheck.Finding.DAMAGED) {
+        database.takeNewId();
+      }
       return database;
     } catch (RuntimeException e) {
       database.close();
@@ -72,18 +87,15 @@ final class Database {
   }
 
   /** A folder that has lost its CURRENT file must not be taken for a new one and overwritten. */
-  private static boolean holdsData(Path folder) {
+  private static boolean holdsData(Path folder) throws IOException {
     try (var files = Files.newDirectoryStream(Files.createDirectories(folder), "*.{sst,log}")) {
       return files.iterator().hasNext();
-    } catch (IOException e) {
-      throw new StoreException("cannot use " + folder + ": " + e, e);
     }
   }
 
   private static String explain(Path folder, RocksDBException e) {
     if (e.getStatus() != null && e.getStatus().getCode() == Status.Code.Corruption) {
-      return ("the data in %s is damaged (%s). Restore a copy of the folder. If the damage is in a"
-              + " .log file, --salvage starts without the writes that follow it")
+      return "the data in %s is damaged (%s); restore a copy of the folder"
           .formatted(folder, e.getMessage());
     }
     return "cannot open %s: %s".formatted(folder, e.getMessage());
@@ -104,6 +116,18 @@ final class Database {
       }
     } catch (RocksDBException e) {
       throw new StoreException(explain(Path.of(rocks.getName()), e), e);
+    }
+  }
+
+  /** The lost commits' sequences will be given out again, so no earlier cursor may be accepted. */
+  private void takeNewId() {
+    var kept = readPosition();
+    LOG.warn("Salvaged the commits up to revision {}; any later ones are lost", kept.revision());
+    if (!kept.equals(Position.ORIGIN)) {
+      var renamed =
+          new Position(
+              UUID.randomUUID(), kept.epoch(), kept.revision(), kept.sequence(), kept.time());
+      write(Batch.after(kept, renamed, new Effects()));
     }
   }
 
@@ -134,7 +158,7 @@ final class Database {
       throw new StoreException("a write failed: " + e.getMessage(), e);
     }
     cache.apply(batch);
-    batch.effects().reclaimed().forEach(compactor::reclaimed);
+    compactor.applied(batch.effects());
   }
 
   long property(String name) {
@@ -143,6 +167,10 @@ final class Database {
     } catch (RocksDBException e) {
       throw readFailure(e);
     }
+  }
+
+  long tableBytes() {
+    return property("rocksdb.live-sst-files-size") + property("rocksdb.live-blob-file-size");
   }
 
   static Failure readFailure(RocksDBException cause) {

@@ -54,7 +54,7 @@ public final class DiskGuard implements AutoCloseable {
     return freeBytes.getAsLong();
   }
 
-  /** Measures the disk, and grows the ballast if there is room to. */
+  /** Measures the disk, has deleted rows freed, and grows the ballast if there is room to. */
   public synchronized void check() {
     long missing = Math.max(0, unflushedBytes() + reserveBytes / 16 - ballast.toFile().length());
     boolean roomy = freeBytes() - missing >= reserveBytes;
@@ -64,6 +64,11 @@ public final class DiskGuard implements AutoCloseable {
       LOG.warn("The disk is nearly full; only reads and deletes are served until space is freed");
     }
     hasRoom = roomy;
+    try (var view = store.tryPin()) {
+      if (view != null && store.writable()) {
+        view.freeDeletedRows(!roomy);
+      }
+    }
     if (roomy && missing > 0 && store.writable()) {
       growBallast(Math.min(missing, GROWTH_PER_CHECK_BYTES));
     }

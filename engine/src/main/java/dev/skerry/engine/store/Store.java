@@ -2,6 +2,7 @@ package dev.skerry.engine.store;
 
 import dev.skerry.engine.Failure;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,7 @@ public final class Store implements AutoCloseable {
   private volatile @Nullable View newest;
   private volatile Position position = Position.ORIGIN;
   private volatile boolean writable;
+  private volatile CompletableFuture<Void> replacement = CompletableFuture.completedFuture(null);
 
   private Store(StoreSettings settings) {
     this.settings = settings;
@@ -61,7 +63,15 @@ public final class Store implements AutoCloseable {
     return null;
   }
 
-  /** Pins the newest view, waiting for a replacement of the store to end. */
+  /** Completes when no replacement of the store is under way. */
+  public CompletableFuture<Void> replaced() {
+    return replacement;
+  }
+
+  /**
+   * Pins the newest view, waiting for a replacement of the store to end. That waits for every pin,
+   * so nothing that holds one may depend on the caller.
+   */
   public View pin() {
     var view = tryPin();
     if (view == null) {
@@ -109,6 +119,16 @@ public final class Store implements AutoCloseable {
    * written, reads go on where possible and the cause is thrown.
    */
   public synchronized void reopen() {
+    var underWay = new CompletableFuture<Void>();
+    replacement = underWay;
+    try {
+      replaceDatabase();
+    } finally {
+      underWay.complete(null);
+    }
+  }
+
+  private void replaceDatabase() {
     closeDatabase();
     try {
       adopt(Database.open(settings, true), true);

@@ -33,15 +33,15 @@ final class Tuning implements AutoCloseable {
     blockCache = own(new LRUCache(settings.cacheBytes() / 2, 4, false, 0.5));
   }
 
-  DBOptions database(boolean create) {
+  DBOptions database(boolean create, WalCheck.Finding log) {
     return own(new DBOptions())
         .setCreateIfMissing(create)
         .setCreateMissingColumnFamilies(true)
-        // RocksDB's default drops all that follows a damaged record, and says nothing.
+        // The second silently drops all from the first bad record on, so that must be meant.
         .setWalRecoveryMode(
-            settings.salvage()
-                ? WALRecoveryMode.PointInTimeRecovery
-                : WALRecoveryMode.TolerateCorruptedTailRecords)
+            log == WalCheck.Finding.WHOLE
+                ? WALRecoveryMode.TolerateCorruptedTailRecords
+                : WALRecoveryMode.PointInTimeRecovery)
         // The flush makes durable a last batch that was written, but not synced, before a crash.
         .setAvoidFlushDuringRecovery(false)
         .setAllowConcurrentMemtableWrite(false)

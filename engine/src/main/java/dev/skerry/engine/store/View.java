@@ -61,8 +61,7 @@ public final class View implements StoredRows, AutoCloseable {
   }
 
   public long tableBytes() {
-    return database.property("rocksdb.live-sst-files-size")
-        + database.property("rocksdb.live-blob-file-size");
+    return database.tableBytes();
   }
 
   public long pendingCompactionBytes() {
@@ -72,6 +71,10 @@ public final class View implements StoredRows, AutoCloseable {
   /** How often a scan has had to cross a long run of deleted rows, since the store was opened. */
   public long tombstoneRuns() {
     return database.compactor.tombstoneRunsMet();
+  }
+
+  void freeDeletedRows(boolean diskIsFull) {
+    database.compactor.freeDeletedRows(diskIsFull);
   }
 
   boolean tryPin() {

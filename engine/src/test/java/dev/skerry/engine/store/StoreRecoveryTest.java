@@ -3,6 +3,7 @@ package dev.skerry.engine.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -64,6 +65,38 @@ class StoreRecoveryTest {
     assertRefused("is damaged");
     assertRefused("--salvage");
     assertEquals(COMMITS / 2.0, (double) revisionOnOpening(true), 2);
+    try (var store = Store.open(TestEngine.settings(crashed))) {
+      assertNotEquals(new UUID(1, 1), store.position().database());
+    }
+  }
+
+  @Test
+  void aLastRecordThatAPowerCutGarbledIsATornTail() throws IOException {
+    try (var log = writeAheadLog()) {
+      log.seek(log.length() - 60);
+      log.write("garbage".getBytes(UTF_8));
+    }
+    assertEquals(COMMITS - 1, revisionOnOpening(false));
+  }
+
+  @Test
+  void noFlippedBitBeforeTheLastCommitPassesForTheEndOfTheLog() throws IOException {
+    try (var log = writeAheadLog()) {
+      // Two whole records of the last block, so their lengths and types too.
+      for (long at = log.length() - 3400; at < log.length() - 1200; at++) {
+        flip(log, at);
+        assertEquals(WalCheck.Finding.DAMAGED, WalCheck.inspect(crashed));
+        flip(log, at);
+      }
+    }
+    assertEquals(WalCheck.Finding.WHOLE, WalCheck.inspect(crashed));
+  }
+
+  private static void flip(RandomAccessFile file, long at) throws IOException {
+    file.seek(at);
+    int old = file.read();
+    file.seek(at);
+    file.write(old ^ 0x40);
   }
 
   @Test

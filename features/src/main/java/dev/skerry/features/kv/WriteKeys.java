@@ -16,6 +16,9 @@ public final class WriteKeys implements Command<Written> {
   private static final Bytes ACTION = Bytes.utf8("/v1/kv");
   private static final int OPERATION_OVERHEAD_BYTES = 17;
 
+  /** What an operation takes in a batch, beyond its key and value. */
+  private static final int ROW_BYTES = 128;
+
   /** One array, where a queue of large batches as objects kept the collector busy. */
   private final Bytes packed;
 
@@ -85,6 +88,6 @@ public final class WriteKeys implements Command<Written> {
 
   @Override
   public long heldBytes() {
-    return packed.array().length;
+    return packed.array().length + (long) ROW_BYTES * count;
   }
 }

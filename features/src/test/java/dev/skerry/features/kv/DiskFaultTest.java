@@ -18,8 +18,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DiskFaultTest extends KeysFixture {
   private final Random random = new Random(1);
@@ -97,6 +106,61 @@ class DiskFaultTest extends KeysFixture {
         });
     awaitWriting();
     assertEquals(new WriteStatus.NotCommitted(), engine.shard.statusOf(doomed.get()).join());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void deletedKeysGiveTheirSpaceBackOnAFullDiskAndOnAQuietOne(boolean full) {
+    var puts = bulk("small", 12_000);
+    for (int number = 0; number < 12; number++) {
+      var value = new byte[1 << 20];
+      random.nextBytes(value);
+      write(Operation.put(Bytes.utf8("large" + number), Bytes.of(value), 0));
+    }
+    submit(puts).join();
+    engine.restart();
+    setFreeBytes(full ? 0 : Long.MAX_VALUE);
+    submit(puts.stream().map(put -> Operation.delete(put.key())).toList()).join();
+    submit(IntStream.range(0, 12).mapToObj(number -> delete("large" + number)).toList()).join();
+    engine.advance(RETENTION);
+    Eventually.holds(
+        "the space is freed",
+        () -> {
+          engine.disk.check();
+          return tableBytes() < 4 << 20;
+        });
+  }
+
+  @Test
+  void aBacklogOfReadsDoesNotKeepTheStoreFromReopening() throws Exception {
+    Executor ownThread = Thread::startVirtualThread;
+    var reading = new AtomicBoolean(true);
+    var inFlight = new Semaphore(100);
+    var reader =
+        CompletableFuture.runAsync(
+            () -> {
+              while (reading.get()) {
+                inFlight.acquireUninterruptibly();
+                var _ =
+                    engine
+                        .shard
+                        .reads()
+                        .scan(
+                            TestEngine.SCOPE,
+                            rows -> {
+                              LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+                              return rows.revision();
+                            })
+                        .whenComplete((_, _) -> inFlight.release());
+              }
+            },
+            ownThread);
+    Eventually.holds("reads queue up", () -> inFlight.availablePermits() == 0);
+    CompletableFuture.runAsync(
+            () -> IntStream.range(0, 10).forEach(_ -> engine.store.reopen()), ownThread)
+        .get(60, TimeUnit.SECONDS);
+    reading.set(false);
+    reader.get(60, TimeUnit.SECONDS);
   }
 
   @Test

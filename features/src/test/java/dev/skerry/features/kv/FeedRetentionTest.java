@@ -84,10 +84,4 @@ class FeedRetentionTest extends KeysFixture {
     engine.advance(RETENTION);
     Eventually.holds("the space is freed", () -> tableBytes() < 5 << 20);
   }
-
-  private long tableBytes() {
-    try (var view = engine.store.pin()) {
-      return view.tableBytes();
-    }
-  }
 }

@@ -59,6 +59,12 @@ abstract class KeysFixture {
     return get(Bytes.utf8(key)).map(Bytes::toString);
   }
 
+  long tableBytes() {
+    try (var view = engine.store.pin()) {
+      return view.tableBytes();
+    }
+  }
+
   ReadFeed.Result feed(String from) {
     return engine.read(new ReadFeed(from, ReadFeed.MAX_LIMIT)::read);
   }
