@@ -41,7 +41,7 @@ describe('compare and set', () => {
     const stale = (await put(key, 'one')).headers.etag;
     const current = (await put(key, 'two', { 'if-match': stale })).headers.etag;
     const from = await head();
-    for (const tag of [stale, `W/${current}`, '"other"']) {
+    for (const tag of [stale, `W/${current}`, current.replace('"', '"0'), '"other"']) {
       assert.equal(outcome(await put(key, 'three', { 'if-match': tag })), '412 precondition_failed');
       assert.equal(outcome(await remove(key, { 'if-match': tag })), '412 precondition_failed');
     }
@@ -204,6 +204,8 @@ describe('odd input', () => {
       assert.match(await exchange(text), /^HTTP\/1\.1 431 .*"too_large"/s);
     }
     assert.match(await exchange(`GET / HTTP/1.1\r\n${'A: b\r\n'.repeat(300)}\r\n`), /^HTTP\/1\.1 431 /);
+    assert.match(await exchange(`GET / HTTP/1.1\r\nA: b\r\n${' folded\r\n'.repeat(300)}\r\n`), /^HTTP\/1\.1 431 /);
+    assert.match(await exchange('\r\nGET http://localhost/health HTTP/1.1\r\n\r\n'), /^HTTP\/1\.1 200 /);
     assert.match(await exchange('hello\r\n\r\n'), /^HTTP\/1\.1 400 .*"bad_request"/s);
   });
 

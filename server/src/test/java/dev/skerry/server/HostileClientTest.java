@@ -6,6 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.skerry.engine.testing.Eventually;
 import dev.skerry.server.http.HttpLimits;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
 /** Clients that are slow, huge or never read. */
@@ -89,6 +92,19 @@ class HostileClientTest extends ServerFixture {
     assertEquals('H', deaf.getInputStream().read());
     Eventually.holds("it is dropped", () -> metric("skerry_connections") == 1);
     awaitMemoryBack();
+  }
+
+  @Test
+  void aSlowReaderThatKeepsReadingGetsItsWholeAnswer() throws IOException {
+    start(new HttpLimits(500, MEMORY, NEVER, NEVER, NEVER, Duration.ofSeconds(1)));
+    assertEquals(200, call("PUT /v1/kv/k", "x".repeat(8 * MIB)).status());
+    var in = send(head("GET /v1/kv/k", 0, "Connection: close")).getInputStream();
+    int received = 0;
+    for (int piece = 0; piece < 40; piece++) {
+      received += in.readNBytes(24 << 10).length;
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(40));
+    }
+    assertTrue(received + in.readAllBytes().length > 8 * MIB);
   }
 
   @Test

@@ -41,7 +41,7 @@ final class Converters {
 
     @Override
     public Long convert(String text) {
-      var size = SIZE.matcher(text);
+      var size = SIZE.matcher(text.equals("0") ? "0k" : text);
       if (!size.matches()) {
         throw new TypeConversionException("expected a size such as 512MiB or 2GiB");
       }

@@ -32,6 +32,7 @@ public final class Main implements CommandLine.IVersionProvider {
   static CommandLine commandLine(Map<String, String> environment) {
     return new CommandLine(new Main())
         .setExpandAtFiles(false)
+        .setInterpolateVariables(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setDefaultValueProvider(argument -> variableFor(argument, environment))
         .setParameterExceptionHandler((mistake, _) -> explainUsage(mistake))

@@ -6,6 +6,7 @@ import dev.skerry.engine.TimeSource;
 import dev.skerry.engine.log.LocalLog;
 import dev.skerry.engine.store.NativeLibrary;
 import dev.skerry.server.Server;
+import dev.skerry.server.http.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -23,7 +24,7 @@ import java.util.stream.IntStream;
 /**
  * What the launcher runs once after a build: a short life of a server, from which the JVM records
  * the classes and the method profiles that make later starts quick. It also unpacks the native
- * library for those starts.
+ * libraries for those starts.
  */
 public final class Rehearsal {
   private static final String TOKEN = UUID.randomUUID().toString();
@@ -36,9 +37,10 @@ public final class Rehearsal {
 
   private Rehearsal() {}
 
-  /** Takes the folder for the library, and an unused one for the data. */
+  /** Takes the folder for the libraries, and an unused one for the data. */
   public static void main(String[] arguments) throws IOException {
     NativeLibrary.unpack(Path.of(arguments[0]));
+    Transport.unpackLibrary(Path.of(arguments[0]));
     var serve =
         Main.commandLine(Map.of())
             .parseArgs("serve", "--listen", "127.0.0.1:0", "--data", arguments[1])

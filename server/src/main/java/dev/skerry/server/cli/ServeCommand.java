@@ -100,11 +100,17 @@ final class ServeCommand implements Callable<Integer> {
 
   @Option(
       names = "--reset-clock",
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "BOOLEAN",
       description = "Go back to the wall clock, after it was wrongly set ahead.")
   private boolean resetClock;
 
   @Option(
       names = "--salvage",
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "BOOLEAN",
       description =
           "Start even if the write-ahead log is damaged, losing the writes after the damage.")
   private boolean salvage;
@@ -129,6 +135,13 @@ final class ServeCommand implements Callable<Integer> {
   Settings settings(@Nullable String adminToken) {
     if (maxConnections < 1) {
       throw new Failure(Failure.Code.INVALID, "--max-connections must be at least 1");
+    }
+    // Half of the cache is on the heap, of which it may take a quarter.
+    if (cacheBytes > Runtime.getRuntime().maxMemory() / 2) {
+      throw new Failure(
+          Failure.Code.INVALID,
+          "this --cache-size needs a larger heap: set SKERRY_JAVA_OPTS=-Xmx%dm"
+              .formatted(cacheBytes >> 19));
     }
     return new Settings(
         data,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.skerry.engine.Failure;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelProgressiveFuture;
@@ -13,7 +14,10 @@ import io.netty.channel.ChannelPromise;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.http.DefaultHttpResponse;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpObject;
@@ -40,7 +44,6 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   private static final int COPIES_OF_A_HEAD = 4;
   private static final int LARGE_ANSWER_BYTES = 64 << 10;
-  private static final int STALLED_BELOW_BYTES = 32 << 10;
 
   private enum Phase {
     IDLE,
@@ -59,19 +62,18 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private final RequestReader reader = new RequestReader();
   private final MemoryBudget.Claim inputClaim;
   private final Alarm alarm;
+  private final Progress progress = new Progress();
   private final Runnable close = this::close;
   private @Nullable ChannelHandlerContext context;
   private Phase phase = Phase.IDLE;
   private @Nullable Exchange exchange;
   private @Nullable Body body;
-  private long headBytes;
   private boolean bodyUnread;
   private boolean lastRequest;
   private boolean inputEnded;
   private boolean stopping;
   private boolean workIsIdling;
   private boolean advancing;
-  private long movedBytes = STALLED_BELOW_BYTES;
 
   Connection(Channel channel, Router router, LoopScheduling scheduling) {
     this.scheduling = scheduling;
@@ -98,7 +100,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
       received.release();
       return;
     }
-    movedBytes += received.readableBytes();
+    progress.moved(received.readableBytes());
     reader.add(channel.alloc(), received);
     advance();
   }
@@ -110,14 +112,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
     advancing = true;
     try {
-      for (HttpObject next;
-          awaitsInput() && (next = reader.next(requireNonNull(context))) != null; ) {
-        if (next instanceof HttpRequest head) {
-          begin(head);
-        } else {
-          receive((HttpContent) next);
-        }
-      }
+      readRequests();
       awaitMore();
     } catch (Exception e) {
       exceptionCaught(requireNonNull(context), e);
@@ -126,73 +121,86 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
   }
 
+  private void readRequests() throws Exception {
+    try {
+      for (HttpObject next;
+          awaitsInput() && (next = reader.next(requireNonNull(context))) != null; ) {
+        if (next instanceof HttpRequest head) {
+          begin(head);
+        } else {
+          receive((HttpContent) next);
+        }
+      }
+    } catch (DecoderException fault) {
+      refuseHead(fault);
+    }
+  }
+
   private boolean awaitsInput() {
     return phase == Phase.IDLE || phase == Phase.HEAD || phase == Phase.BODY;
   }
 
   private void awaitMore() {
-    if (phase == Phase.IDLE && reader.decodedHeadBytes() + reader.undecodedBytes() > 0) {
-      phase = Phase.HEAD;
-      alarm.set(router.limits().head(), close);
+    if (phase == Phase.IDLE && reader.hasInput()) {
+      await(Phase.HEAD, router.limits().head(), close);
     }
-    if (phase == Phase.HEAD) {
-      headBytes = reader.decodedHeadBytes();
-    }
-    boolean affordable =
-        inputClaim.resize(
-            reader.bufferBytes()
-                + (headBytes > ORDINARY_HEAD_BYTES || phase == Phase.HEAD
-                    ? COPIES_OF_A_HEAD * headBytes
-                    : 0));
+    long keptOfHead = hasLargeHead() ? (long) COPIES_OF_A_HEAD * reader.lastHeadBytes() : 0;
+    boolean affordable = inputClaim.resize(reader.bufferBytes() + keptOfHead);
     if (awaitsInput() && inputEnded) {
       close();
-    } else if (phase == Phase.HEAD && reader.isHeadOverLimit(headBytes + reader.undecodedBytes())) {
-      refuseAndClose(headTooLarge(router.defaultDoor()));
     } else if (!affordable && phase == Phase.HEAD) {
       refuseAndClose(router.defaultDoor().refusal(MemoryBudget.exhausted()));
+    } else if (!affordable && keptOfHead > 0 && (phase == Phase.BODY || phase == Phase.LINGERING)) {
+      close();
     } else if (!affordable) {
       // The request in hand is still answered, and those pipelined behind it were never begun.
       lastRequest = true;
       reader.discard();
     }
-    channel
-        .config()
-        .setAutoRead(
-            awaitsInput()
-                || phase == Phase.LINGERING
-                || (reader.undecodedBytes() == 0 && !lastRequest));
+    boolean mayRead =
+        awaitsInput() || phase == Phase.LINGERING || !(reader.hasInput() || lastRequest);
+    channel.config().setAutoRead(mayRead);
+  }
+
+  private boolean hasLargeHead() {
+    return reader.lastHeadBytes() > ORDINARY_HEAD_BYTES;
+  }
+
+  /** Enters a phase that only the client can end. */
+  private void await(Phase next, Duration limit, Runnable onExpiry) {
+    phase = next;
+    alarm.set(limit, onExpiry);
+    progress.restart();
   }
 
   private void begin(HttpRequest head) {
+    if (head.decoderResult().isFailure()) {
+      throw new DecoderException();
+    }
     var begun = new Exchange(this, head, router);
     exchange = begun;
     scheduling.countRequest();
     startWork();
-    headBytes = reader.decodedHeadBytes();
-    var fault = head.decoderResult().cause();
-    lastRequest = fault != null || headBytes > ORDINARY_HEAD_BYTES || !HttpUtil.isKeepAlive(head);
-    bodyUnread = fault != null || begun.hasBody();
-    if (fault instanceof TooLongFrameException) {
-      begun.respond(headTooLarge(begun.door()));
-    } else if (fault != null) {
-      begun.fail(
-          new Failure(Failure.Code.MALFORMED, "the request line or a header is not valid HTTP"));
-    } else {
-      begun.attempt(() -> begun.door().handle(begun));
-    }
+    lastRequest = hasLargeHead() || !HttpUtil.isKeepAlive(head);
+    bodyUnread = begun.hasBody();
+    begun.attempt(() -> begun.door().handle(begun));
   }
 
-  private static FullHttpResponse headTooLarge(Door door) {
-    return door.refusal(
-        HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE,
-        "the request line and headers may be %d bytes, in %d headers"
-            .formatted(RequestReader.MAX_HEAD_BYTES, RequestReader.MAX_HEADERS));
+  private void refuseHead(DecoderException fault) {
+    var door = router.defaultDoor();
+    refuseAndClose(
+        fault instanceof TooLongFrameException
+            ? door.refusal(
+                HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE,
+                "the request line and headers may be %d bytes, in %d lines"
+                    .formatted(RequestReader.MAX_HEAD_BYTES, RequestReader.MAX_HEAD_LINES))
+            : door.refusal(
+                HttpResponseStatus.BAD_REQUEST, "the request line or a header is not valid HTTP"));
   }
 
   void readBody(Body expected, boolean clientAwaitsLeave) {
     body = expected;
-    phase = Phase.BODY;
-    alarm.set(router.limits().body(), this::refuseSlowBody);
+    await(Phase.BODY, router.limits().body(), this::refuseSlowBody);
     if (clientAwaitsLeave) {
       var _ = channel.writeAndFlush(Responses.empty(HttpResponseStatus.CONTINUE));
     }
@@ -264,23 +272,32 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   private void refuseAndClose(FullHttpResponse refusal) {
     lastRequest = true;
+    reader.discard();
     HttpUtil.setKeepAlive(refusal, false);
     write(refusal);
   }
 
   private void write(FullHttpResponse response) {
     phase = Phase.SENDING;
-    var promise =
+    var written =
         response.content().readableBytes() > LARGE_ANSWER_BYTES
-            ? watchedPromise()
-            : channel.newPromise();
-    var written = requireNonNull(context).writeAndFlush(response, promise);
+            ? writeWatched(response)
+            : requireNonNull(context).writeAndFlush(response);
     if (written.isDone()) {
       sent(written.isSuccess());
     } else {
-      alarm.set(router.limits().unread(), close);
+      await(Phase.SENDING, router.limits().unread(), close);
       written.addListener(done -> sent(done.isSuccess()));
     }
+  }
+
+  /** In two parts, because the encoder reports no progress for a whole response. */
+  private ChannelFuture writeWatched(FullHttpResponse response) {
+    var _ =
+        channel.write(
+            new DefaultHttpResponse(
+                response.protocolVersion(), response.status(), response.headers()));
+    return channel.writeAndFlush(new DefaultLastHttpContent(response.content()), watchedPromise());
   }
 
   private ChannelPromise watchedPromise() {
@@ -292,9 +309,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
               @Override
               public void operationProgressed(
-                  ChannelProgressiveFuture future, long progress, long total) {
-                movedBytes += progress - reported;
-                reported = progress;
+                  ChannelProgressiveFuture future, long sent, long total) {
+                progress.moved(sent - reported);
+                reported = sent;
                 alarm.set(router.limits().unread(), close);
               }
 
@@ -311,7 +328,6 @@ final class Connection extends ChannelInboundHandlerAdapter {
       linger();
     } else {
       phase = Phase.IDLE;
-      reader.startHead();
       alarm.set(router.limits().idle(), close);
       advance();
     }
@@ -361,11 +377,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   /** Called at intervals while memory is short, to free what a stalled client is sitting on. */
   void shedIfStalled() {
     long held = inputClaim.bytes() + (exchange == null ? 0 : exchange.claim.bytes());
-    boolean waitsForClient = phase != Phase.WORKING && held > MemoryBudget.TINY_BYTES;
-    boolean stalled = waitsForClient && movedBytes < STALLED_BELOW_BYTES;
-    // A client that has only just begun to hold memory gets a whole interval to show progress.
-    movedBytes = waitsForClient ? 0 : STALLED_BELOW_BYTES;
-    if (stalled) {
+    if (phase != Phase.WORKING && held > MemoryBudget.TINY_BYTES && progress.hasStalled()) {
       alarm.ringNow();
     }
   }

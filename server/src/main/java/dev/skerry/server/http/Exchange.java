@@ -13,9 +13,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** One request and its answer. Unless a method says otherwise, call it on the event loop. */
 public final class Exchange {
+
+  /** What a request that was written for a proxy has before its path. */
+  private static final Pattern ORIGIN = Pattern.compile("(?i)^https?://[^/?]*");
 
   final MemoryBudget.Claim claim;
   final long startNanos = System.nanoTime();
@@ -23,14 +27,20 @@ public final class Exchange {
   private final HttpRequest request;
   private final Door door;
   private final String path;
+  private final String query;
   private final AtomicBoolean answered = new AtomicBoolean();
   private RequestMeters.Meter meter;
 
   Exchange(Connection connection, HttpRequest request, Router router) {
     this.connection = connection;
     this.request = request;
-    int question = request.uri().indexOf('?');
-    path = question < 0 ? request.uri() : request.uri().substring(0, question);
+    var target =
+        request.uri().startsWith("/")
+            ? request.uri()
+            : ORIGIN.matcher(request.uri()).replaceFirst("");
+    int question = target.indexOf('?');
+    path = question < 0 ? target : target.substring(0, question);
+    query = question < 0 ? "" : target.substring(question + 1);
     door = router.doorFor(path);
     claim = router.memory().claimForRequest();
     meter = router.meters().other;
@@ -47,7 +57,7 @@ public final class Exchange {
 
   /** What follows the question mark, as it was sent. */
   public String query() {
-    return request.uri().substring(Math.min(path.length() + 1, request.uri().length()));
+    return query;
   }
 
   public HttpHeaders headers() {

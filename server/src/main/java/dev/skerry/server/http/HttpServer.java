@@ -89,6 +89,7 @@ public final class HttpServer implements AutoCloseable {
   }
 
   private void accept(Channel channel) {
+    Transport.tune(channel);
     var connection =
         new Connection(channel, router, requireNonNull(scheduling.get(channel.eventLoop())));
     channel.pipeline().addLast(new HttpResponseEncoder(), connection);
@@ -102,7 +103,7 @@ public final class HttpServer implements AutoCloseable {
   }
 
   private void shed() {
-    if (router.memory().wasTight()) {
+    if (router.memory().isTight()) {
       connections
           .values()
           .forEach(connection -> connection.loop().execute(connection::shedIfStalled));

@@ -1,7 +1,7 @@
 package dev.skerry.server.http;
 
 import dev.skerry.engine.Failure;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Bounds what all connections hold together. Any thread may use it. */
@@ -11,9 +11,11 @@ final class MemoryBudget {
 
   private static final long SMALL_BYTES = 256 << 10;
 
+  private static final long TIGHT_FOR_NANOS = TimeUnit.SECONDS.toNanos(5);
+
   private final long capacity;
   private final AtomicLong used = new AtomicLong();
-  private final AtomicBoolean refused = new AtomicBoolean();
+  private volatile long tightUntilNanos = System.nanoTime();
 
   MemoryBudget(long capacity) {
     this.capacity = capacity;
@@ -27,9 +29,9 @@ final class MemoryBudget {
     return used.get();
   }
 
-  /** Whether memory is short, or has been since the last call. */
-  boolean wasTight() {
-    return refused.getAndSet(false) || used.get() > capacity / 2;
+  /** Whether a claim was refused lately. */
+  boolean isTight() {
+    return tightUntilNanos - System.nanoTime() > 0;
   }
 
   /** Only while it is small may it use the last eighth, so large requests shut no others out. */
@@ -64,7 +66,7 @@ final class MemoryBudget {
       long room = wanted > smallBytes ? capacity - capacity / 8 : capacity;
       if (used.addAndGet(more) > room && more > 0 && wanted > TINY_BYTES) {
         used.addAndGet(-more);
-        refused.set(true);
+        tightUntilNanos = System.nanoTime() + TIGHT_FOR_NANOS;
         return false;
       }
       bytes = wanted;

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 final class EntityTags {
   private static final Pattern TAG = Pattern.compile("\\G[\\s,]*+(W/)?\"([^\"]*+)\"[\\s,]*+");
 
+  private static final Pattern VERSION = Pattern.compile("[1-9]\\d{0,17}");
+  private static final int MAX_LIST_BYTES = 8 << 10;
+
   private EntityTags() {}
 
   static FullHttpResponse tag(FullHttpResponse response, long version) {
@@ -37,14 +40,17 @@ final class EntityTags {
     if (list.equals("*")) {
       return Versions.ANY;
     }
+    if (list.length() > MAX_LIST_BYTES) {
+      throw KvErrors.malformed(name + " may be " + MAX_LIST_BYTES + " bytes");
+    }
     var versions = new ArrayList<Long>();
     var tag = TAG.matcher(list);
     do {
       if (!tag.find()) {
         throw KvErrors.malformed(name + " must be * or an ETag with its quotes, such as \"42\"");
       }
-      if (weakTagsCount || tag.group(1) == null) {
-        Query.wholeNumber(tag.group(2)).ifPresent(versions::add);
+      if ((weakTagsCount || tag.group(1) == null) && VERSION.matcher(tag.group(2)).matches()) {
+        versions.add(Long.parseLong(tag.group(2)));
       }
     } while (tag.end() < list.length());
     return new Versions(false, versions);

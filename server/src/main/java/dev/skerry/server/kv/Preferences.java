@@ -13,6 +13,7 @@ record Preferences(boolean async, Duration patience) {
   static final AsciiString APPLIED = AsciiString.cached("preference-applied");
 
   private static final AsciiString PREFER = AsciiString.cached("prefer");
+  private static final int MAX_ITEMS = 256;
   private static final Preferences NONE = new Preferences(false, Duration.ofSeconds(10));
   private static final Pattern WAIT = Pattern.compile("wait\\s*=\\s*(\"?)(\\d{1,9})\\1");
 
@@ -21,7 +22,7 @@ record Preferences(boolean async, Duration patience) {
       return NONE;
     }
     var patience = NONE.patience;
-    for (var item : String.join(",", headers.getAll(PREFER)).split(",", -1)) {
+    for (var item : String.join(",", headers.getAll(PREFER)).split(",", MAX_ITEMS)) {
       var preference = item.split(";", 2)[0].strip().toLowerCase(Locale.ROOT);
       if (preference.split("=", 2)[0].strip().equals("respond-async")) {
         return new Preferences(true, NONE.patience);

@@ -43,7 +43,7 @@ public final class Gauges {
         .register(registry);
     gauge("epoch", "Rises at each start, and after a failed write", () -> store.position().epoch());
     gauge("writable", "1 while the commit log takes writes", () -> shard.isWriting() ? 1 : 0);
-    gauge("write_queue_bytes", "Commands waiting for the writer", shard::queuedBytes);
+    gauge("write_queue_bytes", "Commands that have not settled", shard::queuedBytes);
     gauge("disk_free_bytes", "Free space on the data folder's disk", disk::freeBytes);
     gauge("disk_full", "1 while writes that add data are refused", () -> disk.hasRoom() ? 0 : 1);
     stored("table_bytes", "Size of the store's files, without its log", store, View::tableBytes);
