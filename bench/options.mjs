@@ -20,14 +20,16 @@ export const HELP = `Usage: bench/run [OPTION...] [SCENARIO...]
 Times Skerry beside its peers at equal durability and checks the answers. A word selects
 every scenario whose name starts with it; with none, all of them run.
 
-Scenarios (256 B values, 100,000 keys in random order and 64 connections unless stated):
+Scenarios (unless stated: 64 connections, one request in flight on each, and in random order either
+100,000 keys with 256 B values or 10,000 documents of 1 KB):
 ${SCENARIO_LIST}
 
 Options:
   --seconds N     length of a timed run (default ${FLAGS.seconds.default})
   --warm-up N     seconds of untimed load on Skerry; peers get at most 2 (default ${FLAGS['warm-up'].default})
   --repeats N     timed runs, of which the median is reported (default ${FLAGS.repeats.default})
-  --scale-keys N  keys in the larger store of kv-scale (default ${FLAGS['scale-keys'].default})
+  --scale-keys N  keys in the larger store of kv-scale (default ${FLAGS['scale-keys'].default});
+                  doc-top stores a tenth as many documents
   --alone         leave out the peers, and the targets that compare with them
   -h, --help      print this text
 

@@ -26,7 +26,8 @@ export class Report {
    */
   rate(label, { rate, slowestRate, fastestRate, p99Ms, peakMiB }, unit, unitsPerOperation = 1) {
     const [slowest, fastest] = [slowestRate, fastestRate].map((each) => formatNumber(each * unitsPerOperation));
-    const details = [`p99 ${formatNumber(p99Ms)} ms`.padEnd(14), `peak ${formatNumber(peakMiB)} MiB`.padEnd(15)];
+    const peak = Number.isNaN(peakMiB) ? '' : `peak ${formatNumber(peakMiB)} MiB`;
+    const details = [`p99 ${formatNumber(p99Ms)} ms`.padEnd(14), peak.padEnd(15)];
     if (slowest !== fastest) details.push(`runs ${slowest} to ${fastest}`);
     this.figure(label, rate * unitsPerOperation, unit, details.join(' '));
   }

@@ -1,10 +1,20 @@
+import { isDeepStrictEqual } from 'node:util';
 import { check } from '../errors.mjs';
 
 /** @import { Server, Store } from '../stores/store.mjs' */
 /** @import { Entry } from './dataset.mjs' */
 
 /**
- * @param {Store} store
+ * @param {unknown} actual
+ * @param {unknown} expected
+ * @param {string} subject
+ */
+export function checkEqual(actual, expected, subject) {
+  check(isDeepStrictEqual(actual, expected), `the answer for ${subject} is wrong`);
+}
+
+/**
+ * @param {Pick<Store, 'name' | 'read'>} store
  * @param {Entry[]} entries
  */
 export async function checkValues(store, entries) {
@@ -17,7 +27,7 @@ export async function checkValues(store, entries) {
  * Starts to hold the server's own count of writes against the acknowledgements that clients saw.
  * The returned function takes a run's figures. Writes in flight when a run ends may land unacknowledged,
  * even during the next run, so the totals are compared.
- * @param {Server} server
+ * @param {Pick<Server, 'name' | 'countWrites'>} server
  */
 export async function auditWrites(server) {
   const countAtStart = await server.countWrites();

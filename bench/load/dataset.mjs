@@ -18,7 +18,7 @@ let randomText;
  * Maps 32-bit integers to well-spread ones.
  * @param {number} number
  */
-function scramble(number) {
+export function scramble(number) {
   let bits = number + 1;
   for (let round = 0; round < 3; round++) bits = Math.imul(bits ^ (bits >>> 15), 0x9e3779b1);
   return (bits ^ (bits >>> 16)) >>> 0;
@@ -28,6 +28,16 @@ function buildRandomText() {
   const bytes = Buffer.allocUnsafe(TEXT_BYTES);
   for (let at = 0; at < TEXT_BYTES; at++) bytes[at] = ALPHABET[scramble(at) % ALPHABET.length];
   return bytes.toString('latin1');
+}
+
+/**
+ * @param {number} seed
+ * @param {number} bytes
+ */
+export function textOf(seed, bytes) {
+  randomText ??= buildRandomText();
+  const start = scramble(seed) % (TEXT_BYTES - bytes);
+  return randomText.slice(start, start + bytes);
 }
 
 /** @param {number} keyNumber */
@@ -58,9 +68,7 @@ export class Dataset {
 
   /** @param {number} keyNumber */
   valueFor(keyNumber, generation = 0) {
-    randomText ??= buildRandomText();
-    const start = scramble(scramble(generation) + keyNumber) % (TEXT_BYTES - this.valueBytes);
-    return randomText.slice(start, start + this.valueBytes);
+    return textOf(scramble(generation) + keyNumber, this.valueBytes);
   }
 
   /**

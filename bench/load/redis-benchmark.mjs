@@ -12,8 +12,8 @@ import { measure } from './timing.mjs';
 /** @type {import('../system/tools.mjs').Tool} */
 export const REDIS_BENCHMARK = { name: 'redis-benchmark', command: 'redis-benchmark', debianPackage: 'redis-tools' };
 
-const CONNECTIONS = 16;
-const PIPELINE_DEPTH = 32;
+export const PIPELINED = { connections: 16, depth: 32 };
+
 const RANDOM_NUMBER = '__rand_int__';
 const CHECKED_KEYS = 20;
 
@@ -30,7 +30,7 @@ export async function measurePipelinedSets(redis, dataset, options) {
 
   /** @param {number} count */
   const sendSets = async (count) => {
-    const load = ['-c', CONNECTIONS, '-P', PIPELINE_DEPTH, '-r', dataset.size, '-n', count];
+    const load = ['-c', PIPELINED.connections, '-P', PIPELINED.depth, '-r', dataset.size, '-n', count];
     const command = ['SET', KEY_PREFIX + RANDOM_NUMBER, RANDOM_NUMBER + valueEnd];
     const client = new Child(REDIS_BENCHMARK, ['-h', HOST, '-p', redis.port, '--csv', ...load, ...command]);
     const output = await client.output((options.seconds * 10 + 60) * 1000);
@@ -38,7 +38,7 @@ export async function measurePipelinedSets(redis, dataset, options) {
       .trim()
       .split('\n')
       .map((line) => JSON.parse(`[${line}]`));
-    await audit({ acknowledged: count, inFlight: CONNECTIONS * PIPELINE_DEPTH });
+    await audit({ acknowledged: count, inFlight: PIPELINED.connections * PIPELINED.depth });
     const column = (/** @type {string} */ name) => Number(figures[names.indexOf(name)]);
     return { answered: count, rate: column('rps'), p99Ms: column('p99_latency_ms') };
   };

@@ -1,3 +1,5 @@
+import { check } from '../errors.mjs';
+
 /** @import { Options } from '../options.mjs' */
 /** @import { Server } from '../stores/store.mjs' */
 
@@ -17,6 +19,35 @@ export function percentile(values, percent) {
 
 /** @param {number[]} values */
 export const median = (values) => percentile(values, 50);
+
+/**
+ * The line of JSON with which a load generator ends.
+ * @param {string} output
+ */
+export function summaryIn(output) {
+  const summary = output.match(/^\{.*\}$/m);
+  check(summary, `the load generator printed no summary\n${output}`);
+  return JSON.parse(summary[0]);
+}
+
+/**
+ * @param {{answered: number, microseconds: number, p99Microseconds: number}} summary
+ * @returns {Run}
+ */
+export function runOf({ answered, microseconds, p99Microseconds }) {
+  return { answered, rate: (answered * 1e6) / microseconds, p99Ms: p99Microseconds / 1000 };
+}
+
+/**
+ * Keeps a scenario with several timings short: they split the warm-up, and their runs are a third as long.
+ * @param {Options} options
+ * @param {number} timings
+ * @returns {Options}
+ */
+export function sharedAmong(options, timings) {
+  const { seconds, warmUpSeconds } = options;
+  return { ...options, seconds: Math.ceil(seconds / 3), warmUpSeconds: Math.ceil(warmUpSeconds / timings) };
+}
 
 /**
  * @param {Server} server

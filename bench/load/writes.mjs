@@ -9,7 +9,7 @@ import { CONNECTIONS, Replay } from './wrk.mjs';
 /** @import { Request } from '../system/http.mjs' */
 /** @import { Dataset, Entry } from './dataset.mjs' */
 
-const PREFILL_BATCH_BYTES = 256_000;
+export const PREFILL_BATCH_BYTES = 256_000;
 const PREFILL_CONNECTIONS = 4;
 const PREFILL_ATTEMPTS = 60;
 
@@ -54,20 +54,41 @@ export const surelyStored = (answered) => Math.floor(answered / 2);
  */
 export async function prefill(store, dataset) {
   const batchSize = Math.ceil(PREFILL_BATCH_BYTES / dataset.valueBytes);
-  let nextPosition = 0;
-  const sendBatches = async () => {
-    while (nextPosition < dataset.size) {
-      const entries = dataset.entries(nextPosition, batchSize);
-      nextPosition += batchSize;
-      await sendPatiently(store, store.batchRequest(entries));
-    }
-  };
-  await Promise.all(Array.from({ length: PREFILL_CONNECTIONS }, sendBatches));
+  await loadInBatches(store, dataset.size, batchSize, (first, count) =>
+    store.batchRequest(dataset.entries(first, count)),
+  );
   await checkValues(store, dataset.sample());
 }
 
 /**
- * A bulk load may outrun compaction; 503 then asks the client to come back.
+ * @param {Store} store
+ * @param {number} total
+ * @param {number} batchSize
+ * @param {(first: number, count: number) => Request} requestOf
+ */
+export function loadInBatches(store, total, batchSize, requestOf) {
+  return forEachConcurrently(Math.ceil(total / batchSize), PREFILL_CONNECTIONS, (batch) => {
+    const first = batch * batchSize;
+    return sendPatiently(store, requestOf(first, Math.min(batchSize, total - first)));
+  });
+}
+
+/**
+ * Calls `work` with each number below `count`, with at most `inFlight` calls under way.
+ * @param {number} count
+ * @param {number} inFlight
+ * @param {(index: number) => Promise<unknown>} work
+ */
+export async function forEachConcurrently(count, inFlight, work) {
+  let next = 0;
+  const takeTurns = async () => {
+    while (next < count) await work(next++);
+  };
+  await Promise.all(Array.from({ length: inFlight }, takeTurns));
+}
+
+/**
+ * A bulk load may outrun compaction; 429 or 503 then asks the client to come back.
  * @param {Store} store
  * @param {Request} request
  */
@@ -76,7 +97,8 @@ async function sendPatiently(store, request) {
     try {
       return await store.endpoint.send(request);
     } catch (error) {
-      if (!(error instanceof StatusError && error.status === 503) || attempt === PREFILL_ATTEMPTS) throw error;
+      const busy = error instanceof StatusError && (error.status === 429 || error.status === 503);
+      if (!busy || attempt === PREFILL_ATTEMPTS) throw error;
     }
     await sleep(1000);
   }

@@ -1,3 +1,11 @@
+import docAdd from './doc-add.mjs';
+import docHttp from './doc-http.mjs';
+import docLarge from './doc-large.mjs';
+import docMemory from './doc-memory.mjs';
+import docMix from './doc-mix.mjs';
+import docOther from './doc-other.mjs';
+import docSet from './doc-set.mjs';
+import docTop from './doc-top.mjs';
 import kvBatch from './kv-batch.mjs';
 import kvFeed from './kv-feed.mjs';
 import kvGet from './kv-get.mjs';
@@ -23,4 +31,22 @@ import start from './start.mjs';
  */
 
 /** @type {Scenario[]} */
-export const SCENARIOS = [start, kvPut, kvGet, kvBatch, kvSlowSync, kvScan, kvFeed, kvLarge, kvScale];
+export const SCENARIOS = [
+  start,
+  kvPut,
+  kvGet,
+  kvBatch,
+  kvSlowSync,
+  kvScan,
+  kvFeed,
+  kvLarge,
+  kvScale,
+  docAdd,
+  docLarge,
+  docSet,
+  docHttp,
+  docTop,
+  docMemory,
+  docMix,
+  docOther,
+];

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
-import { check } from '../errors.mjs';
+import { checkEqual } from '../load/checks.mjs';
 import { Dataset, keyOf, samplePositions } from '../load/dataset.mjs';
 import { measure } from '../load/timing.mjs';
 import { prefill } from '../load/writes.mjs';
@@ -30,7 +29,7 @@ export default {
         const { items } = await skerry.endpoint.json(requests[position]);
         const keyNumbers = Array.from({ length: limit }, (_, offset) => starts[position] + offset);
         const expected = keyNumbers.map((number) => ({ key: keyOf(number), value: dataset.valueFor(number) }));
-        check(isDeepStrictEqual(items, expected), `${requests[position].path} gave the wrong items`);
+        checkEqual(items, expected, requests[position].path);
       }
       report.rate(`Skerry, pages of ${formatNumber(limit)}`, pages, 'items/s', limit);
     }

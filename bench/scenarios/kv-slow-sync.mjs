@@ -3,7 +3,8 @@ import { Dataset } from '../load/dataset.mjs';
 import { measureWrites } from '../load/writes.mjs';
 import { CONNECTIONS, WRK } from '../load/wrk.mjs';
 import { Skerry } from '../stores/skerry.mjs';
-import { buildSlowSync, GCC } from '../system/slow-sync.mjs';
+import { GCC } from '../system/gcc.mjs';
+import { buildSlowSync } from '../system/slow-sync.mjs';
 
 /** @type {import('./index.mjs').Scenario} */
 export default {

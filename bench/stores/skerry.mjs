@@ -4,10 +4,15 @@ import { fileURLToPath } from 'node:url';
 import { Child } from '../system/child.mjs';
 import { removeFolder, temporaryFolder } from '../system/cleanup.mjs';
 import { Endpoint, freePort, HOST } from '../system/http.mjs';
+import { PathSession } from './path-session.mjs';
 
 /** @import { Entry } from '../load/dataset.mjs' */
 
+/** @typedef {{action: string, payload: object}} Command */
+
 const TOKEN = randomUUID();
+/** Its collections are the tables of the path protocol. */
+const HOME_SCOPE = { namespace: 'app', partition: 'default' };
 
 /** @type {import('../system/tools.mjs').Tool} */
 export const SKERRY = {
@@ -65,6 +70,22 @@ export class Skerry {
   /** @param {string} key */
   read(key) {
     return this.endpoint.send(this.getRequest(key));
+  }
+
+  /** @param {Command} command */
+  commandRequest(command) {
+    const body = JSON.stringify({ ...HOME_SCOPE, ...command });
+    return { method: 'POST', path: '/v1/command', headers: { 'Content-Type': 'application/json' }, body };
+  }
+
+  /** @param {Command} command */
+  async resultOf(command) {
+    return (await this.endpoint.json(this.commandRequest(command))).result;
+  }
+
+  /** The session's socket ends with the server. */
+  logIn() {
+    return PathSession.open(this.endpoint.port, TOKEN);
   }
 
   /** A write id ends in the number of operations so far, so reading the counter takes a write. */

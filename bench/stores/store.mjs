@@ -7,7 +7,7 @@
  * @property {string} name
  * @property {number} longestWarmUpSeconds
  * @property {() => Promise<number>} countWrites By the server's own counter.
- * @property {() => number} peakResidentMiB
+ * @property {() => number} peakResidentMiB NaN if it cannot be told.
  * @property {() => Promise<void>} discard Ends the server and removes its data.
  */
 

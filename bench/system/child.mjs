@@ -14,6 +14,7 @@ const STOP_TIMEOUT_MS = 30_000;
 /** A process that the benchmark started. */
 export class Child {
   #name;
+  #killSignal;
   #process;
   /** @type {Promise<void>} */
   #closed;
@@ -26,11 +27,13 @@ export class Child {
    */
   constructor(tool, args, env = {}) {
     this.#name = tool.name;
+    this.#killSignal = tool.killSignal ?? 'SIGKILL';
     this.#process = spawn(tool.command, args.map(String), {
       env: { ...process.env, ...tool.env, ...env },
+      ...tool.account,
       stdio: ['ignore', 'pipe', 'pipe'],
     });
-    adopt(this.#process);
+    adopt(this.#process, this.#killSignal);
     /** @param {Buffer | string} text */
     const keep = (text) => (this.#output = (this.#output + text).slice(-KEPT_OUTPUT_CHARACTERS));
     this.#process.stdout.on('data', keep);
@@ -69,7 +72,7 @@ export class Child {
   }
 
   /** @param {NodeJS.Signals} signal */
-  async stop(signal = 'SIGKILL') {
+  async stop(signal = this.#killSignal) {
     this.#process.kill(signal);
     await this.#closeWithin(STOP_TIMEOUT_MS);
   }

@@ -6,15 +6,18 @@ import { join } from 'node:path';
 
 /** @import { ChildProcess } from 'node:child_process' */
 
-/** @type {Set<ChildProcess>} */
-const children = new Set();
+/** @type {Map<ChildProcess, NodeJS.Signals>} */
+const children = new Map();
 /** @type {Set<string>} */
 const folders = new Set();
 
-/** @param {ChildProcess} child */
-export function adopt(child) {
+/**
+ * @param {ChildProcess} child
+ * @param {NodeJS.Signals} killSignal
+ */
+export function adopt(child, killSignal) {
   if (child.pid === undefined) return;
-  children.add(child);
+  children.set(child, killSignal);
   child.once('exit', () => children.delete(child));
 }
 
@@ -34,14 +37,14 @@ export function removeFolder(folder) {
 
 /** Ends and removes whatever the last scenario left. */
 export async function cleanUp() {
-  const exits = [...children].map((child) => once(child, 'exit'));
+  const exits = [...children.keys()].map((child) => once(child, 'exit'));
   killChildren();
   await Promise.all(exits);
   folders.forEach(removeFolder);
 }
 
 function killChildren() {
-  children.forEach((child) => child.kill('SIGKILL'));
+  children.forEach((killSignal, child) => child.kill(killSignal));
 }
 
 process.on('exit', () => {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
 
-/** @typedef {{method: string, path: string, body?: string}} Request */
+/** @typedef {{method: string, path: string, headers?: Record<string, string>, body?: string}} Request */
 
 export const HOST = '127.0.0.1';
 const TIMEOUT_MS = 60_000;
@@ -80,7 +80,7 @@ export class Endpoint {
   }
 
   /** @param {Request} request */
-  #headersOf({ body }) {
-    return body === undefined ? this.#headers : { ...this.#headers, 'Content-Length': body.length };
+  #headersOf({ headers, body }) {
+    return { ...this.#headers, ...headers, ...(body !== undefined && { 'Content-Length': body.length }) };
   }
 }

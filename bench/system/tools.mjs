@@ -8,10 +8,12 @@ import { UsageError } from '../errors.mjs';
  * @property {string} command
  * @property {string} [debianPackage]
  * @property {NodeJS.ProcessEnv} [env]
+ * @property {{uid: number, gid: number, cwd: string}} [account] For a program that must run as another user.
+ * @property {NodeJS.Signals} [killSignal] For a program that SIGKILL would not end cleanly.
  * @property {() => string} [readVersion] For a program that has no `--version`.
  */
 
-const VERSION = /\d+\.\d+\.\d+(-SNAPSHOT)?/;
+const VERSION = /\d+\.\d+(\.\d+)?(-SNAPSHOT)?/;
 
 /**
  * Throws a UsageError if the tool cannot run.
