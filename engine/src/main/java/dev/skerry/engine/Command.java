@@ -1,5 +1,7 @@
 package dev.skerry.engine;
 
+import java.util.function.Consumer;
+
 /** A change to one scope, run alone on the shard's writer thread. */
 @FunctionalInterface
 public interface Command<R> {
@@ -17,6 +19,28 @@ public interface Command<R> {
       @Override
       public boolean grows() {
         return false;
+      }
+    };
+  }
+
+  /** This command, behind a check that may refuse it. */
+  default Command<R> after(Consumer<Rows> check) {
+    var command = this;
+    return new Command<>() {
+      @Override
+      public R run(Txn txn) {
+        check.accept(txn);
+        return command.run(txn);
+      }
+
+      @Override
+      public boolean grows() {
+        return command.grows();
+      }
+
+      @Override
+      public long heldBytes() {
+        return command.heldBytes();
       }
     };
   }

@@ -15,9 +15,20 @@ public final class Failure extends RuntimeException {
     /** The request is understood, but breaks a rule. */
     INVALID,
     TOO_LARGE,
+    /** The answer would be too large, and the caller can ask for less. */
+    RESULT_TOO_LARGE,
+    UNSUPPORTED,
     UNAUTHORIZED,
-    /** A request id was used before for something else. */
+    FORBIDDEN,
+    NOT_FOUND,
+    /** What is stored is of another kind than the operation needs. */
+    WRONG_TYPE,
+    /** A stale revision, a name in use, or a request id that was used for something else. */
     CONFLICT,
+    /** A unique index has those values already. */
+    DUPLICATE,
+    HISTORY_UNAVAILABLE,
+    QUOTA_EXCEEDED,
     /** The data is not in the state that the request demanded. */
     PRECONDITION_FAILED,
     /** Too much is waiting already. */

@@ -9,6 +9,9 @@ public interface Rows {
 
   Scope scope();
 
+  /** Turns to another scope. A transaction may do so only before it has been charged for rows. */
+  void enter(Scope scope);
+
   /** The revision read from or, in a transaction, the one that its writes will have. */
   long revision();
 

@@ -11,15 +11,17 @@ import dev.skerry.engine.shard.ShardSettings;
 import dev.skerry.engine.store.DiskGuard;
 import dev.skerry.engine.store.Store;
 import dev.skerry.engine.store.StoreSettings;
+import dev.skerry.features.Features;
 import dev.skerry.features.kv.Feed;
-import dev.skerry.features.kv.Keys;
 import dev.skerry.server.access.AdminToken;
+import dev.skerry.server.commands.CommandDoor;
 import dev.skerry.server.http.Door;
 import dev.skerry.server.http.HttpServer;
 import dev.skerry.server.http.RequestMeters;
 import dev.skerry.server.kv.KvDoor;
 import dev.skerry.server.ops.Gauges;
 import dev.skerry.server.ops.OpsDoor;
+import dev.skerry.server.paths.PathDoor;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -84,7 +86,7 @@ public final class Server implements AutoCloseable {
             Shard.start(
                 store,
                 log,
-                new ShardSettings(Keys.TIMERS, time, disk::hasRoom, settings.resetClock())));
+                new ShardSettings(Features.TIMERS, time, disk::hasRoom, settings.resetClock())));
     disk.start();
     var home = prepareHome(shard, settings);
 
@@ -97,10 +99,13 @@ public final class Server implements AutoCloseable {
             Executors.newFixedThreadPool(
                 Runtime.getRuntime().availableProcessors(),
                 Thread.ofPlatform().name("skerry-worker-", 0).daemon().factory()));
+    var gate = token.gate(shard.database(), time);
     var doors =
         List.<Door>of(
             new OpsDoor(shard, disk, token, registry, workers, meters),
-            new KvDoor(shard, home, token, workers, meters));
+            new CommandDoor(shard, Features.actions(settings.homeScope()), gate, workers, meters),
+            new PathDoor(shard, home, settings.paths(), token, workers, meters),
+            new KvDoor(shard, home, settings.homeScope(), gate, workers, meters));
     var http = new HttpServer(settings.listen(), doors, settings.httpLimits(), meters);
     gauges.watch(http);
     // The event loops go last, since the other parts hand their answers to them.

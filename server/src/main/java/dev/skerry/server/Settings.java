@@ -4,6 +4,7 @@ import dev.skerry.engine.common.Scopes;
 import dev.skerry.features.kv.Feed;
 import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.http.HttpLimits;
+import dev.skerry.server.paths.PathSettings;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,5 +28,6 @@ public record Settings(
     long cacheBytes,
     @Nullable Long diskReserveBytes,
     HttpLimits httpLimits,
+    PathSettings paths,
     boolean resetClock,
     boolean salvage) {}

@@ -10,6 +10,7 @@ import dev.skerry.engine.log.LocalLog;
 import dev.skerry.engine.store.Batch;
 import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.http.HttpLimits;
+import dev.skerry.server.paths.PathSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -65,6 +66,7 @@ abstract class ServerFixture {
             4 << 20,
             1L << 20,
             limits,
+            PathSettings.DEFAULT,
             false,
             false);
     server =

@@ -54,6 +54,33 @@ public final class Bytes implements Comparable<Bytes> {
     return length == array.length ? array : Arrays.copyOfRange(array, offset, offset + length);
   }
 
+  /** From one index up to another, sharing the array. */
+  public Bytes slice(int from, int until) {
+    Objects.checkFromToIndex(from, until, length);
+    return new Bytes(array, offset + from, until - from);
+  }
+
+  /** The same bytes in an array of their own. */
+  public Bytes copy() {
+    return of(Arrays.copyOfRange(array, offset, offset + length));
+  }
+
+  public Bytes concat(Bytes... others) {
+    int total = length;
+    for (var other : others) {
+      total += other.length;
+    }
+    var joined = new Encoder(total).raw(this);
+    for (var other : others) {
+      joined.raw(other);
+    }
+    return joined.toBytes();
+  }
+
+  public boolean startsWith(Bytes prefix) {
+    return length >= prefix.length && slice(0, prefix.length).equals(prefix);
+  }
+
   /** The least run that is greater than this one. */
   public Bytes successor() {
     return of(Arrays.copyOf(toArray(), length + 1));

@@ -2,6 +2,7 @@ package dev.skerry.engine.codec;
 
 import java.math.BigDecimal;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.zip.CRC32C;
 
@@ -32,6 +33,11 @@ public final class Encoder {
 
   public int length() {
     return length;
+  }
+
+  /** Forgets what was written from that length on. */
+  public void truncate(int kept) {
+    length = Objects.checkIndex(kept, length + 1);
   }
 
   public Encoder octet(int value) {

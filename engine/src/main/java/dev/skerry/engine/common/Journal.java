@@ -36,9 +36,14 @@ public final class Journal<E> {
   private final long id;
   private final KeySpace<Long, Bytes> chunks;
   private final Codec<E> entries;
+  private final JournalState unused;
 
-  /** The codec must delimit itself. The id is that of a key space for logs. */
-  public Journal(int id, Codec<E> entries) {
+  /**
+   * The codec must delimit itself. The id is that of a key space for logs. The retention holds
+   * until a scope sets its own.
+   */
+  public Journal(int id, Codec<E> entries, Duration retention) {
+    unused = JournalState.UNUSED.withRetention(retention.toMillis());
     this.id = id;
     this.entries = entries;
     chunks = chunks(id);
@@ -94,12 +99,32 @@ public final class Journal<E> {
     return state.head().sequence() + 1;
   }
 
-  /** Zero keeps entries for ever, which is also what a journal does until told otherwise. */
+  /** Zero keeps entries for ever. */
   public void retain(Txn txn, Duration retention) {
     var state = state(txn);
     if (state.retentionMillis() != retention.toMillis()) {
       txn.put(
           JournalState.SPACE, id, JournalRetention.change(txn, id, state, retention.toMillis()));
+    }
+  }
+
+  /** Raises the floor to a sequence, or to the head if that is lower. */
+  public void trim(Txn txn, long through) {
+    var state = state(txn);
+    var floor = state.floor();
+    var head = state.head();
+    if (Math.min(through, head.sequence()) > floor.sequence()) {
+      // Sizes are known only at marks, so this is an estimate, which the next such trim corrects.
+      double share =
+          (double) (through - floor.sequence()) / (double) (head.sequence() - floor.sequence());
+      var raised =
+          through >= head.sequence()
+              ? head
+              : new Mark(
+                  through,
+                  floor.time(),
+                  floor.bytes() + (long) (share * (double) (head.bytes() - floor.bytes())));
+      txn.put(JournalState.SPACE, id, JournalRetention.raiseFloor(txn, id, state, raised));
     }
   }
 
@@ -131,6 +156,6 @@ public final class Journal<E> {
   }
 
   private JournalState state(Rows rows) {
-    return rows.get(JournalState.SPACE, id).orElse(JournalState.UNUSED);
+    return rows.get(JournalState.SPACE, id).orElse(unused);
   }
 }

@@ -63,11 +63,8 @@ final class JournalRetention {
             ? state.head()
             : first(txn, expired.reversed()).orElse(state.floor());
     if (floor.sequence() > state.floor().sequence()) {
-      var dropped = Range.of(state.floor().sequence() + 1, floor.sequence() + 1);
-      txn.reclaim(Journal.chunks((int) journal), dropped);
       txn.reclaim(MARKS, expired);
-      txn.charge(state.floor().bytes() - floor.bytes());
-      state = state.withFloor(floor).withMarksFrom(keepFrom);
+      state = raiseFloor(txn, journal, state, floor).withMarksFrom(keepFrom);
     }
     long next = 0;
     if (!state.isEmpty()) {
@@ -76,6 +73,14 @@ final class JournalRetention {
       next = first(txn, kept).orElse(state.head()).time() + state.retentionMillis();
     }
     txn.put(JournalState.SPACE, journal, setTimer(txn, journal, state, next));
+  }
+
+  static JournalState raiseFloor(Txn txn, long journal, JournalState state, Mark floor) {
+    txn.reclaim(
+        Journal.chunks((int) journal),
+        Range.of(state.floor().sequence() + 1, floor.sequence() + 1));
+    txn.charge(state.floor().bytes() - floor.bytes());
+    return state.withFloor(floor);
   }
 
   private static Optional<Mark> first(Txn txn, Range<MarkKey> range) {

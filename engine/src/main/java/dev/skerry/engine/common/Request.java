@@ -2,16 +2,15 @@ package dev.skerry.engine.common;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.KeySpace;
+import dev.skerry.engine.Rows;
 import dev.skerry.engine.Timer;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
-import dev.skerry.engine.codec.Decoder;
 import dev.skerry.engine.codec.Encoder;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.time.Duration;
-import java.util.function.Supplier;
+import java.util.Optional;
 
 /**
  * A client's name for a write, which makes repeating it safe.
@@ -19,8 +18,6 @@ import java.util.function.Supplier;
  * @param digest stands for the write's content
  */
 public record Request(Bytes id, Bytes digest) {
-  public static final Duration RETENTION = Duration.ofHours(24);
-
   record Outcome(Bytes digest, Bytes result) {}
 
   static final KeySpace<Bytes, Outcome> OUTCOMES =
@@ -48,18 +45,17 @@ public record Request(Bytes id, Bytes digest) {
     }
   }
 
-  /** Runs the write, unless it has succeeded before: then its first result is returned. */
-  public <R> R once(Txn txn, Codec<R> results, Supplier<R> write) {
-    var earlier = txn.get(OUTCOMES, id);
-    if (earlier.isPresent()) {
-      if (!earlier.get().digest.equals(digest)) {
-        throw new Failure(Failure.Code.CONFLICT, "this request id was used for a different write");
-      }
-      return results.read(new Decoder(earlier.get().result));
+  /** The result of this request if it has succeeded before. Throws if its id named another. */
+  public Optional<Bytes> earlierResult(Rows rows) {
+    var earlier = rows.get(OUTCOMES, id);
+    if (earlier.isPresent() && !earlier.get().digest.equals(digest)) {
+      throw new Failure(Failure.Code.CONFLICT, "this request id was used for a different write");
     }
-    R result = write.get();
-    txn.put(OUTCOMES, id, new Outcome(digest, Bytes.of(results.encode(result))));
-    txn.schedule(FORGET, id, txn.now() + RETENTION.toMillis());
-    return result;
+    return earlier.map(Outcome::result);
+  }
+
+  public void remember(Txn txn, Bytes result, long retentionMillis) {
+    txn.put(OUTCOMES, id, new Outcome(digest, result));
+    txn.schedule(FORGET, id, txn.now() + retentionMillis);
   }
 }

@@ -1,12 +1,15 @@
 package dev.skerry.engine.common;
 
+import dev.skerry.engine.Cursor;
 import dev.skerry.engine.KeySpace;
+import dev.skerry.engine.Range;
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.Scope;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each namespace and partition its number. */
 public final class Scopes {
@@ -18,15 +21,20 @@ public final class Scopes {
     }
   }
 
+  public static final Codec<Name> NAME =
+      new Codec<>(
+          (out, name) ->
+              out.escaped(Bytes.utf8(name.namespace)).escaped(Bytes.utf8(name.partition)),
+          in -> new Name(in.escaped().toString(), in.escaped().toString()));
+
+  /** Stands for every scope that has never been written, and so holds nothing. */
+  private static final Scope UNUSED = new Scope(Long.MAX_VALUE);
+
   static final KeySpace<Name, Long> NUMBERS =
-      new KeySpace<>(
-          5,
-          KeySpace.Kind.SHARED,
-          new Codec<>(
-              (out, name) ->
-                  out.escaped(Bytes.utf8(name.namespace)).escaped(Bytes.utf8(name.partition)),
-              in -> new Name(in.escaped().toString(), in.escaped().toString())),
-          Codec.NUMBER);
+      new KeySpace<>(5, KeySpace.Kind.SHARED, NAME, Codec.NUMBER);
+
+  static final KeySpace<Long, Codec.Only> DROPPED =
+      new KeySpace<>(10, KeySpace.Kind.SHARED, Codec.NUMBER, Codec.ONLY);
 
   static final KeySpace<Codec.Only, Long> LAST_NUMBER =
       new KeySpace<>(6, KeySpace.Kind.SHARED, Codec.ONLY, Codec.NUMBER);
@@ -46,5 +54,34 @@ public final class Scopes {
               txn.put(NUMBERS, name, number);
               return new Scope(number);
             });
+  }
+
+  /** Turns the rows to a scope, for reading. */
+  public static Rows enter(Rows rows, Name name) {
+    rows.enter(find(rows, name).orElse(UNUSED));
+    return rows;
+  }
+
+  /** The scopes in order of name. */
+  public static Cursor<Name, Long> from(Rows rows, @Nullable Name first) {
+    return rows.scan(NUMBERS, Range.of(first, null));
+  }
+
+  /** Erases the transaction's scope. Its name gets a new number if it is used again. */
+  public static void drop(Txn txn, Name name) {
+    txn.delete(NUMBERS, name);
+    txn.put(DROPPED, txn.scope().number(), Codec.Only.ROW);
+    for (int id = 0; id < 0xFF; id++) {
+      var space = new KeySpace<>(id, KeySpace.Kind.UNMETERED, Codec.RAW, Codec.RAW);
+      try (var rows = txn.scan(space, Range.of(null, null))) {
+        if (rows.next()) {
+          txn.reclaim(space, Range.of(null, null));
+        }
+      }
+    }
+  }
+
+  public static boolean isDropped(Rows rows) {
+    return rows.get(DROPPED, rows.scope().number()).isPresent();
   }
 }

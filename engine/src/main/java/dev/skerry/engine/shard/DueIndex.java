@@ -11,6 +11,7 @@ import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.codec.Decoder;
+import dev.skerry.engine.common.Scopes;
 import dev.skerry.engine.store.StoredRows;
 import java.util.List;
 import java.util.Map;
@@ -133,6 +134,8 @@ final class DueIndex {
   }
 
   private static <S> void act(Timer<S> timer, Txn txn, Bytes subject) {
-    timer.action().accept(txn, timer.subjects().read(new Decoder(subject)));
+    if (!Scopes.isDropped(txn)) {
+      timer.action().accept(txn, timer.subjects().read(new Decoder(subject)));
+    }
   }
 }

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class Reads {
   private static final int MAX_WAITING = 16_384;
 
+  /** A lookup that reads more moves to a pool, cached or not. */
+  private static final int ON_CALLER_BYTES = 128 << 10;
+
   /** Ends an attempt to answer from the cache. */
   private static final class NotCached extends RuntimeException {
     NotCached() {
@@ -129,10 +132,12 @@ public final class Reads {
 
   private static StoredRows cacheOf(View view) {
     return new StoredRows() {
+      private long bytesRead;
+
       @Override
       public byte @Nullable [] get(byte[] key) {
         var value = view.getCached(key);
-        if (value == null) {
+        if (value == null || (bytesRead += value.length) > ON_CALLER_BYTES) {
           throw new NotCached();
         }
         return Effects.isDeleted(value) ? null : value;

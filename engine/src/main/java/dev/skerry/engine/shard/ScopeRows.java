@@ -18,7 +18,7 @@ class ScopeRows implements Rows {
       new KeySpace<>(3, KeySpace.Kind.UNMETERED, Codec.ONLY, Codec.NUMBER);
 
   private final StoredRows stored;
-  private final Scope scope;
+  private Scope scope;
   private final Position position;
   private final long now;
 
@@ -37,6 +37,11 @@ class ScopeRows implements Rows {
   @Override
   public final Scope scope() {
     return scope;
+  }
+
+  @Override
+  public final void enter(Scope entered) {
+    scope = entered;
   }
 
   @Override

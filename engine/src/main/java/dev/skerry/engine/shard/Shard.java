@@ -1,10 +1,12 @@
 package dev.skerry.engine.shard;
 
 import dev.skerry.engine.Command;
+import dev.skerry.engine.Rows;
 import dev.skerry.engine.Scope;
 import dev.skerry.engine.WriteId;
 import dev.skerry.engine.log.CommitLog;
 import dev.skerry.engine.store.Store;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -39,6 +41,10 @@ public final class Shard implements AutoCloseable {
     writer.inbox.add(submission);
     LockSupport.unpark(thread);
     return submission;
+  }
+
+  public UUID database() {
+    return reads.lookUp(Scope.SHARD, Rows::database).join();
   }
 
   public Reads reads() {

@@ -10,6 +10,7 @@ import dev.skerry.engine.Txn;
 import dev.skerry.engine.WriteId;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.common.Journal;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,7 @@ final class Program implements Command<Long> {
       new KeySpace<>(101, KeySpace.Kind.METERED, Codec.NUMBER, Codec.NUMBER);
 
   /** The ids of the programs that wrote, in order. */
-  static final Journal<Long> HISTORY = new Journal<>(0xFE, Codec.NUMBER);
+  static final Journal<Long> HISTORY = new Journal<>(0xFE, Codec.NUMBER, Duration.ZERO);
 
   static final Timer<Long> COUNT_FIRING =
       new Timer<>(

@@ -32,7 +32,8 @@ public final class Feed {
     }
   }
 
-  static final Journal<Change> CHANGES = new Journal<>(KeySpace.FIRST_LOG_ID, Change.CODEC);
+  static final Journal<Change> CHANGES =
+      new Journal<>(KeySpace.FIRST_LOG_ID, Change.CODEC, Duration.ZERO);
 
   static final KeySpace<Codec.Only, Mode> MODE =
       new KeySpace<>(

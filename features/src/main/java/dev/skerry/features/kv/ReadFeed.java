@@ -5,6 +5,7 @@ import dev.skerry.engine.Rows;
 import dev.skerry.engine.codec.Decoder;
 import dev.skerry.engine.codec.Encoder;
 import dev.skerry.engine.common.Journal;
+import dev.skerry.engine.common.Tokens;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -5,6 +5,7 @@ import dev.skerry.engine.Range;
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Encoder;
+import dev.skerry.engine.common.Tokens;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -7,8 +7,11 @@ import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Decoder;
 import dev.skerry.engine.codec.Encoder;
 import dev.skerry.engine.common.Request;
+import dev.skerry.features.scopes.ScopeLimits;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Puts and deletes that take effect together. Building one checks it, away from the writer. */
@@ -63,7 +66,17 @@ public final class WriteKeys implements Command<Written> {
 
   @Override
   public Written run(Txn txn) {
-    return request == null ? write(txn) : request.once(txn, Written.CODEC, () -> write(txn));
+    var earlier = request == null ? Optional.<Bytes>empty() : request.earlierResult(txn);
+    if (earlier.isPresent()) {
+      return Written.CODEC.read(new Decoder(earlier.get()));
+    }
+    var limits = ScopeLimits.of(txn);
+    var written = grows ? limits.withinQuota(txn, () -> write(txn)) : write(txn);
+    if (request != null) {
+      request.remember(
+          txn, Bytes.of(Written.CODEC.encode(written)), limits.requestRetentionMillis());
+    }
+    return written;
   }
 
   private Written write(Txn txn) {
@@ -79,6 +92,12 @@ public final class WriteKeys implements Command<Written> {
       Keys.apply(txn, change, version++);
     }
     return new Written(txn.numberOperations(changes.size()), txn.revision(), version - 1);
+  }
+
+  public void forEachKey(Consumer<Bytes> action) {
+    for (var in = new Decoder(packed); in.hasMore(); ) {
+      action.accept(Operation.CODEC.read(in).key());
+    }
   }
 
   @Override

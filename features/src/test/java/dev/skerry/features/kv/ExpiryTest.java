@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.codec.Bytes;
-import dev.skerry.engine.common.Request;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -64,7 +63,7 @@ class ExpiryTest extends KeysFixture {
   void aRequestIdHoldsForADayAndThenLeavesNothing() {
     var once = new WriteKeys(List.of(delete("k")), Condition.NONE, Bytes.utf8("request"));
     var first = engine.run(once);
-    engine.advance(Request.RETENTION.minusMillis(1));
+    engine.advance(Duration.ofDays(1).minusMillis(1));
     assertEquals(first, engine.run(once));
     engine.advance(Duration.ofMillis(1));
     assertEquals(0, engine.read(Rows::logicalBytes));

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.skerry.engine.Failure;
+import dev.skerry.engine.TimeSource;
+import dev.skerry.features.access.ServiceTokens;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +14,7 @@ import java.nio.file.StandardOpenOption;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The credential that may do everything. It never shows in a log or a message. */
@@ -54,13 +57,25 @@ public final class AdminToken {
 
   /** Throws unless the {@code Authorization} header carries this token. */
   public void check(@Nullable String authorization) {
+    if (!matches(bearerIn(authorization).getBytes(ISO_8859_1))) {
+      throw new Failure(Failure.Code.UNAUTHORIZED, "the token is not valid");
+    }
+  }
+
+  public boolean matches(byte[] offered) {
+    return MessageDigest.isEqual(offered, secret);
+  }
+
+  /** Service tokens are signed with a key that is derived from this token. */
+  public Gate gate(UUID database, TimeSource time) {
+    return new Gate(this, new ServiceTokens(secret, database, time), time);
+  }
+
+  static String bearerIn(@Nullable String authorization) {
     if (authorization == null
         || !authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
       throw new Failure(Failure.Code.UNAUTHORIZED, "send the header Authorization: Bearer TOKEN");
     }
-    var offered = authorization.substring(SCHEME.length()).trim().getBytes(ISO_8859_1);
-    if (!MessageDigest.isEqual(offered, secret)) {
-      throw new Failure(Failure.Code.UNAUTHORIZED, "the token is not valid");
-    }
+    return authorization.substring(SCHEME.length()).trim();
   }
 }

@@ -20,6 +20,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code skerry serve}. */
@@ -115,6 +116,8 @@ final class ServeCommand implements Callable<Integer> {
           "Start even if the write-ahead log is damaged, losing the writes after the damage.")
   private boolean salvage;
 
+  @Mixin private PathOptions paths;
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     Thread.setDefaultUncaughtExceptionHandler(ServeCommand::crash);
@@ -153,6 +156,7 @@ final class ServeCommand implements Callable<Integer> {
         cacheBytes,
         diskReserveBytes,
         HttpLimits.withConnections(Math.min(maxConnections, spareFileHandles())),
+        paths.settings(System.getenv(PathOptions.PASSWORD_VARIABLE)),
         resetClock,
         salvage);
   }

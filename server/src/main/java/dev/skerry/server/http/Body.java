@@ -1,5 +1,7 @@
 package dev.skerry.server.http;
 
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.codec.Bytes;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -15,6 +17,7 @@ final class Body {
   private byte[] bytes = NOTHING;
   private int filled;
 
+  /** {@code length} is the one declared or, for a chunked body, the limit. */
   Body(int length, int cost, MemoryBudget.Claim claim, Consumer<byte[]> consumer) {
     this.length = length;
     this.cost = cost;
@@ -22,8 +25,15 @@ final class Body {
     this.consumer = consumer;
   }
 
+  static Failure tooLarge(int maxBytes) {
+    return new Failure(Failure.Code.TOO_LARGE, "the body may be " + maxBytes + " bytes");
+  }
+
   void add(ByteBuf piece) {
     int size = piece.readableBytes();
+    if (filled + size > length) {
+      throw tooLarge(length);
+    }
     if (filled + size > bytes.length) {
       int capacity = (int) Math.min(length, 4L * (filled + size));
       if (!claim.resize(capacity)) {
@@ -36,9 +46,9 @@ final class Body {
   }
 
   byte[] finish() {
-    if (!claim.resize((long) cost * length)) {
+    if (!claim.resize((long) cost * filled)) {
       throw MemoryBudget.exhausted();
     }
-    return bytes;
+    return Bytes.of(bytes, 0, filled).toArray();
   }
 }

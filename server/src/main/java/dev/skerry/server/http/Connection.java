@@ -20,6 +20,7 @@ import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -27,6 +28,7 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -68,6 +70,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private Phase phase = Phase.IDLE;
   private @Nullable Exchange exchange;
   private @Nullable Body body;
+  private @Nullable WebSocket socket;
   private boolean bodyUnread;
   private boolean lastRequest;
   private boolean inputEnded;
@@ -113,7 +116,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     advancing = true;
     try {
       readRequests();
-      awaitMore();
+      if (socket == null) {
+        awaitMore();
+      }
     } catch (Exception e) {
       exceptionCaught(requireNonNull(context), e);
     } finally {
@@ -206,6 +211,21 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
   }
 
+  void upgrade(
+      HttpHeaders request, int maxFrameBytes, Function<WebSocket, SocketProtocol> protocol) {
+    var upgraded =
+        new WebSocket(
+            channel,
+            new FrameReader(maxFrameBytes, reader.handOver()),
+            router.memory(),
+            scheduling);
+    socket = upgraded;
+    endExchange();
+    release();
+    Upgrade.complete(channel, request, this, upgraded);
+    upgraded.start(protocol.apply(upgraded));
+  }
+
   private void refuseSlowBody() {
     var slow = requireNonNull(exchange);
     slow.respond(
@@ -219,6 +239,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
       requireNonNull(exchange)
           .attempt(
               () -> {
+                if (piece.decoderResult().isFailure()) {
+                  throw new Failure(Failure.Code.MALFORMED, "the chunked body is not valid HTTP");
+                }
                 filling.add(piece.content());
                 if (piece instanceof LastHttpContent) {
                   body = null;
@@ -364,6 +387,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
   /** Lets the request in hand finish, and takes no other. */
   void stop() {
     stopping = true;
+    if (socket != null) {
+      socket.stop();
+    }
     switch (phase) {
       case IDLE, HEAD, LINGERING -> close();
       case BODY ->
@@ -376,6 +402,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   /** Called at intervals while memory is short, to free what a stalled client is sitting on. */
   void shedIfStalled() {
+    if (socket != null) {
+      socket.shedIfStalled();
+    }
     long held = inputClaim.bytes() + (exchange == null ? 0 : exchange.claim.bytes());
     if (phase != Phase.WORKING && held > MemoryBudget.TINY_BYTES && progress.hasStalled()) {
       alarm.ringNow();
@@ -403,6 +432,10 @@ final class Connection extends ChannelInboundHandlerAdapter {
     if (phase != Phase.WORKING) {
       endExchange();
     }
+    release();
+  }
+
+  private void release() {
     phase = Phase.CLOSED;
     body = null;
     alarm.dispose();

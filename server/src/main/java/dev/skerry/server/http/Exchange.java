@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** One request and its answer. Unless a method says otherwise, call it on the event loop. */
@@ -78,16 +79,32 @@ public final class Exchange {
    * @param cost the memory that handling it takes, as a multiple of its length
    */
   public void readBody(int maxBytes, int cost, Consumer<byte[]> consumer) {
-    long length = HttpUtil.getContentLength(request, -1L);
-    if (length < 0 || headers().contains(HttpHeaderNames.TRANSFER_ENCODING)) {
-      respond(door.refusal(HttpResponseStatus.LENGTH_REQUIRED, "send a Content-Length header"));
-    } else if (length > maxBytes) {
-      throw new Failure(
-          Failure.Code.TOO_LARGE, "the body may be " + maxBytes + " bytes, not " + length);
+    if (HttpUtil.isContentLengthSet(request)
+        && !headers().contains(HttpHeaderNames.TRANSFER_ENCODING)) {
+      readBodyOfAnyFraming(maxBytes, cost, consumer);
     } else {
-      connection.readBody(
-          new Body((int) length, cost, claim, consumer), HttpUtil.is100ContinueExpected(request));
+      respond(door.refusal(HttpResponseStatus.LENGTH_REQUIRED, "send a Content-Length header"));
     }
+  }
+
+  /** Like {@link #readBody}, but the body may also be chunked. */
+  public void readBodyOfAnyFraming(int maxBytes, int cost, Consumer<byte[]> consumer) {
+    long length = HttpUtil.getContentLength(request, (long) maxBytes);
+    if (length > maxBytes) {
+      throw Body.tooLarge(maxBytes);
+    }
+    connection.readBody(
+        new Body((int) length, cost, claim, consumer), HttpUtil.is100ContinueExpected(request));
+  }
+
+  public boolean asksForSocket() {
+    return Upgrade.isAskedFor(this);
+  }
+
+  /** Answers by turning the connection into a WebSocket. Call this from {@link Door#handle}. */
+  public void upgrade(int maxFrameBytes, Function<WebSocket, SocketProtocol> protocol) {
+    answered.set(true);
+    connection.upgrade(headers(), maxFrameBytes, protocol);
   }
 
   /** Runs the action on the event loop if there is no answer in time. Replaces an earlier limit. */

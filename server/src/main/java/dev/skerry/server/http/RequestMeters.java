@@ -50,7 +50,7 @@ public final class RequestMeters {
       duration = durations.labelValues(operation);
     }
 
-    void record(int status, long nanos) {
+    public void record(int status, long nanos) {
       (status == 200 ? successes : requests.labelValues(operation, Integer.toString(status))).inc();
       duration.observe(nanos / 1e9);
     }

@@ -114,6 +114,14 @@ final class RequestReader extends HttpRequestDecoder {
     return input.capacity();
   }
 
+  /** Gives up what has arrived and is not decoded, for another protocol to read. */
+  ByteBuf handOver() {
+    var rest = input;
+    input = Unpooled.EMPTY_BUFFER;
+    discard();
+    return rest;
+  }
+
   void discard() {
     dropInput();
     decoded.forEach(ReferenceCountUtil::release);

@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.kv.Operation;
+import dev.skerry.features.kv.Spelling;
 import java.io.ByteArrayInputStream;
 import java.io.InputStreamReader;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.CharsetEncoder;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -156,15 +156,8 @@ final class BatchParser {
   }
 
   private Bytes base64(String field) {
-    var refusal = " must be base64 in the standard alphabet, with padding";
-    if (json.getStringLength() % 4 != 0) {
-      throw malformed(field + refusal);
-    }
-    try {
-      return Bytes.of(Base64.getDecoder().decode(json.getString()));
-    } catch (IllegalArgumentException e) {
-      throw malformed(field + refusal);
-    }
+    return Spelling.fromBase64(json.getString())
+        .orElseThrow(() -> malformed(field + Spelling.NOT_BASE64));
   }
 
   private Failure malformed(String problem) {

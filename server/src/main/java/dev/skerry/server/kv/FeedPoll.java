@@ -5,6 +5,7 @@ import dev.skerry.engine.Scope;
 import dev.skerry.engine.shard.Shard;
 import dev.skerry.features.kv.Feed;
 import dev.skerry.features.kv.ReadFeed;
+import dev.skerry.server.access.Caller;
 import dev.skerry.server.http.Exchange;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -15,12 +16,14 @@ import java.util.concurrent.CompletableFuture;
 /** One request for the feed, held while it is caught up and the client is willing to wait. */
 final class FeedPoll {
   private final Exchange exchange;
+  private final Caller caller;
   private final Shard shard;
   private final Scope scope;
   private CompletableFuture<Void> nextChange = new CompletableFuture<>();
   private volatile boolean waiting;
 
-  FeedPoll(Exchange exchange, Shard shard, Scope scope) {
+  FeedPoll(Exchange exchange, Caller caller, Shard shard, Scope scope) {
+    this.caller = caller;
     this.exchange = exchange;
     this.shard = shard;
     this.scope = scope;
@@ -65,6 +68,7 @@ final class FeedPoll {
 
   /** Returns the read to repeat after the next change, if it has not answered. */
   private Optional<ReadFeed> answerOrHold(ReadFeed read, Rows rows) {
+    caller.checkStillValid(rows);
     var result = read.read(rows);
     if (waiting && result instanceof ReadFeed.Page page && page.changes().isEmpty()) {
       return Optional.of(new ReadFeed(page.next(), read.limit()));

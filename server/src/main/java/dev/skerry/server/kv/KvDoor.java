@@ -3,13 +3,14 @@ package dev.skerry.server.kv;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.Scope;
 import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.common.Scopes;
 import dev.skerry.engine.shard.Shard;
-import dev.skerry.server.access.AdminToken;
+import dev.skerry.server.access.Caller;
+import dev.skerry.server.access.Gate;
 import dev.skerry.server.http.Door;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.RequestMeters;
 import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ public final class KvDoor implements Door {
 
   /** {@code name} is what follows the resource's own path, decoded. */
   private interface Handler {
-    void handle(Exchange exchange, Bytes name, Query query);
+    void handle(Exchange exchange, Caller caller, Bytes name, Query query);
   }
 
   private record Endpoint(
@@ -38,26 +39,45 @@ public final class KvDoor implements Door {
       List<String> parameters,
       Handler handler) {}
 
-  private final AdminToken token;
+  private final Gate gate;
+  private final Scopes.Name home;
   private final RequestMeters meters;
   private final List<Endpoint> endpoints = new ArrayList<>();
 
   /** {@code parsers} reads the bodies that are too large for an event loop. */
   public KvDoor(
-      Shard shard, Scope scope, AdminToken token, Executor parsers, RequestMeters meters) {
-    this.token = token;
+      Shard shard,
+      Scope scope,
+      Scopes.Name home,
+      Gate gate,
+      Executor parsers,
+      RequestMeters meters) {
+    this.gate = gate;
+    this.home = home;
     this.meters = meters;
     var reads = new KvReads(shard, scope);
     var writes = new KvWrites(shard, scope, parsers);
-    add(HttpMethod.GET, KEY, "kv.get", (exchange, key, _) -> reads.get(exchange, key));
-    add(HttpMethod.HEAD, KEY, "kv.get", (exchange, key, _) -> reads.get(exchange, key));
+    add(
+        HttpMethod.GET,
+        KEY,
+        "kv.get",
+        (exchange, caller, key, _) -> reads.get(exchange, caller, key));
+    add(
+        HttpMethod.HEAD,
+        KEY,
+        "kv.get",
+        (exchange, caller, key, _) -> reads.get(exchange, caller, key));
     add(HttpMethod.PUT, KEY, "kv.put", writes::put, "ttl");
-    add(HttpMethod.DELETE, KEY, "kv.delete", (exchange, key, _) -> writes.delete(exchange, key));
+    add(
+        HttpMethod.DELETE,
+        KEY,
+        "kv.delete",
+        (exchange, caller, key, _) -> writes.delete(exchange, caller, key));
     add(
         HttpMethod.GET,
         KEYS,
         "kv.scan",
-        (exchange, _, query) -> reads.scan(exchange, query),
+        (exchange, caller, _, query) -> reads.scan(exchange, caller, query),
         "prefix",
         "start",
         "end",
@@ -65,12 +85,16 @@ public final class KvDoor implements Door {
         "page",
         "reverse",
         "keys_only");
-    add(HttpMethod.POST, KEYS, "kv.batch", (exchange, _, _) -> writes.batch(exchange));
+    add(
+        HttpMethod.POST,
+        KEYS,
+        "kv.batch",
+        (exchange, caller, _, _) -> writes.batch(exchange, caller));
     add(
         HttpMethod.GET,
         CHANGES,
         "kv.changes",
-        (exchange, _, query) -> reads.feed(exchange, query),
+        (exchange, caller, _, query) -> reads.feed(exchange, caller, query),
         "from",
         "limit",
         "wait");
@@ -78,7 +102,7 @@ public final class KvDoor implements Door {
         HttpMethod.GET,
         WRITES,
         "kv.write_status",
-        (exchange, id, _) -> writes.status(exchange, id.toString()));
+        (exchange, caller, id, _) -> writes.status(exchange, caller, id.toString()));
   }
 
   private void add(
@@ -110,12 +134,14 @@ public final class KvDoor implements Door {
           refusal(HttpResponseStatus.NOT_FOUND, "no such endpoint; keys are under " + KEY));
       return;
     }
-    token.check(exchange.headers().get(HttpHeaderNames.AUTHORIZATION));
+    var caller = gate.identify(exchange.headers());
+    caller.requireScope(home);
     for (var endpoint : endpoints) {
       if (endpoint.method.equals(exchange.method()) && endpoint.resource.equals(resource)) {
         exchange.countAs(endpoint.meter);
         var name = Query.percentDecode(exchange.path().substring(resource.length()));
-        endpoint.handler.handle(exchange, name, Query.parse(exchange.query(), endpoint.parameters));
+        endpoint.handler.handle(
+            exchange, caller, name, Query.parse(exchange.query(), endpoint.parameters));
         return;
       }
     }

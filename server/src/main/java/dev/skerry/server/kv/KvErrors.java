@@ -42,7 +42,8 @@ final class KvErrors {
     return switch (failure.code()) {
       case MALFORMED -> error(BAD_REQUEST, "bad_request", message);
       case INVALID -> error(BAD_REQUEST, "invalid_mutation", message);
-      case TOO_LARGE -> error(REQUEST_ENTITY_TOO_LARGE, "too_large", message);
+      case FORBIDDEN -> error(HttpResponseStatus.FORBIDDEN, "forbidden", message);
+      case TOO_LARGE, RESULT_TOO_LARGE -> error(REQUEST_ENTITY_TOO_LARGE, "too_large", message);
       case UNAUTHORIZED ->
           Responses.with(
               error(UNAUTHORIZED, "unauthorized", message),
@@ -50,13 +51,14 @@ final class KvErrors {
               "Bearer");
       case CONFLICT -> error(CONFLICT, "conflict", message);
       case PRECONDITION_FAILED -> error(PRECONDITION_FAILED, "precondition_failed", message);
-      case OVERLOADED, STORAGE_FULL ->
+      case OVERLOADED, STORAGE_FULL, QUOTA_EXCEEDED ->
           retrySoon(error(SERVICE_UNAVAILABLE, "backpressure", message));
       case UNAVAILABLE -> retrySoon(error(SERVICE_UNAVAILABLE, "unavailable", message));
       case NOT_COMMITTED -> error(SERVICE_UNAVAILABLE, "not_committed", message, "write_id", id);
       case OUTCOME_UNKNOWN ->
           locate(error(GATEWAY_TIMEOUT, "outcome_unknown", message, "write_id", id), id);
-      case INTERNAL -> error(INTERNAL_SERVER_ERROR, "internal", message);
+      case INTERNAL, UNSUPPORTED, NOT_FOUND, WRONG_TYPE, DUPLICATE, HISTORY_UNAVAILABLE ->
+          error(INTERNAL_SERVER_ERROR, "internal", message);
     };
   }
 

@@ -1,14 +1,17 @@
 package dev.skerry.server.kv;
 
 import dev.skerry.engine.Failure;
+import dev.skerry.engine.Range;
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.Scope;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.shard.Shard;
+import dev.skerry.features.commands.Grants;
 import dev.skerry.features.kv.Condition;
 import dev.skerry.features.kv.Keys;
 import dev.skerry.features.kv.ReadFeed;
 import dev.skerry.features.kv.ScanKeys;
+import dev.skerry.server.access.Caller;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.Responses;
 import io.netty.buffer.Unpooled;
@@ -37,10 +40,11 @@ final class KvReads {
     this.scope = scope;
   }
 
-  void get(Exchange exchange, Bytes key) {
+  void get(Exchange exchange, Caller caller, Bytes key) {
     if (key.isEmpty()) {
       throw KvErrors.malformed("the key is empty; to list keys, leave out the last slash");
     }
+    caller.require(grants -> grants.requireKey(Grants.Permission.READ, key));
     var condition = EntityTags.condition(exchange.headers());
     whenFresh(
         exchange,
@@ -49,7 +53,12 @@ final class KvReads {
                 exchange,
                 shard
                     .reads()
-                    .lookUp(scope, rows -> stamp(value(exchange, rows, key, condition), rows))));
+                    .lookUp(
+                        scope,
+                        rows -> {
+                          caller.checkStillValid(rows);
+                          return stamp(value(exchange, rows, key, condition), rows);
+                        })));
   }
 
   private static FullHttpResponse value(
@@ -76,7 +85,7 @@ final class KvReads {
     return EntityTags.tag(response, row.version());
   }
 
-  void scan(Exchange exchange, Query query) {
+  void scan(Exchange exchange, Caller caller, Query query) {
     var scan =
         new ScanKeys(
             ScanKeys.range(
@@ -87,6 +96,7 @@ final class KvReads {
             query.limit(ScanKeys.DEFAULT_LIMIT, ScanKeys.MAX_LIMIT),
             query.text("page"),
             query.flag("keys_only"));
+    caller.require(grants -> grants.requireKeys(Grants.Permission.READ, scan.range()));
     whenFresh(
         exchange,
         () ->
@@ -94,10 +104,16 @@ final class KvReads {
                 exchange,
                 shard
                     .reads()
-                    .scan(scope, rows -> stamp(Pages.scan(exchange, scan.read(rows)), rows))));
+                    .scan(
+                        scope,
+                        rows -> {
+                          caller.checkStillValid(rows);
+                          return stamp(Pages.scan(exchange, scan.read(rows)), rows);
+                        })));
   }
 
-  void feed(Exchange exchange, Query query) {
+  void feed(Exchange exchange, Caller caller, Query query) {
+    caller.require(grants -> grants.requireKeys(Grants.Permission.READ, Range.of(null, null)));
     var from = query.text("from");
     if (from == null) {
       throw KvErrors.malformed("from is required: oldest, head or a cursor");
@@ -108,7 +124,7 @@ final class KvReads {
     if (patience.isNegative() || patience.compareTo(LONGEST_POLL) > 0) {
       throw KvErrors.malformed("wait must be from 0 to 60s");
     }
-    whenFresh(exchange, () -> new FeedPoll(exchange, shard, scope).start(read, patience));
+    whenFresh(exchange, () -> new FeedPoll(exchange, caller, shard, scope).start(read, patience));
   }
 
   static FullHttpResponse stamp(FullHttpResponse response, Rows rows) {

@@ -7,10 +7,12 @@ import dev.skerry.engine.WriteId;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.shard.Shard;
 import dev.skerry.engine.shard.WriteStatus;
+import dev.skerry.features.commands.Grants;
 import dev.skerry.features.kv.Condition;
 import dev.skerry.features.kv.KeyLimits;
 import dev.skerry.features.kv.Operation;
 import dev.skerry.features.kv.WriteKeys;
+import dev.skerry.server.access.Caller;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.Json;
 import io.netty.handler.codec.http.FullHttpResponse;
@@ -42,7 +44,7 @@ final class KvWrites {
     this.parsers = parsers;
   }
 
-  void put(Exchange exchange, Bytes key, Query query) {
+  void put(Exchange exchange, Caller caller, Bytes key, Query query) {
     var ttl = query.text("ttl");
     long ttlNanos = ttl == null ? 0 : Durations.parse("ttl", ttl);
     var condition = EntityTags.condition(exchange.headers());
@@ -55,17 +57,21 @@ final class KvWrites {
           var put = List.of(Operation.put(key, Bytes.of(body), ttlNanos));
           submit(
               exchange,
+              caller,
               requestId == null ? 0 : body.length,
               () -> new WriteKeys(put, condition, requestId));
         });
   }
 
-  void delete(Exchange exchange, Bytes key) {
+  void delete(Exchange exchange, Caller caller, Bytes key) {
     var condition = EntityTags.condition(exchange.headers());
-    submit(exchange, new WriteKeys(List.of(Operation.delete(key)), condition, requestId(exchange)));
+    submit(
+        exchange,
+        caller,
+        new WriteKeys(List.of(Operation.delete(key)), condition, requestId(exchange)));
   }
 
-  void batch(Exchange exchange) {
+  void batch(Exchange exchange, Caller caller) {
     if (!EntityTags.condition(exchange.headers()).isNone()) {
       throw KvErrors.malformed("If-Match and If-None-Match apply to one key, not to a batch");
     }
@@ -76,6 +82,7 @@ final class KvWrites {
         body ->
             submit(
                 exchange,
+                caller,
                 body.length,
                 () -> new WriteKeys(BatchParser.parse(body), Condition.NONE, requestId)));
   }
@@ -91,34 +98,51 @@ final class KvWrites {
     return Bytes.of(id.getBytes(ISO_8859_1));
   }
 
-  private void submit(Exchange exchange, int bytesToRead, Supplier<WriteKeys> prepare) {
+  private void submit(
+      Exchange exchange, Caller caller, int bytesToRead, Supplier<WriteKeys> prepare) {
     if (bytesToRead <= ON_LOOP_BYTES) {
-      submit(exchange, prepare.get());
+      submit(exchange, caller, prepare.get());
     } else {
       parsers.execute(
           () ->
               exchange.attempt(
                   () -> {
                     var write = prepare.get();
-                    exchange.loop().execute(() -> exchange.attempt(() -> submit(exchange, write)));
+                    exchange
+                        .loop()
+                        .execute(() -> exchange.attempt(() -> submit(exchange, caller, write)));
                   }));
     }
   }
 
-  private void submit(Exchange exchange, WriteKeys write) {
+  private void submit(Exchange exchange, Caller caller, WriteKeys write) {
+    caller.require(
+        grants -> write.forEachKey(key -> grants.requireKey(Grants.Permission.WRITE, key)));
+    var command = caller.claims() == null ? write : write.after(caller::checkStillValid);
     var preferences = Preferences.of(exchange.headers());
-    new WriteAnswer(exchange, preferences, shard.submit(scope, write)).await();
+    new WriteAnswer(exchange, preferences, shard.submit(scope, command)).await();
   }
 
-  void status(Exchange exchange, String spelt) {
+  void status(Exchange exchange, Caller caller, String spelt) {
     var parts = spelt.split("\\.", 3);
     long epoch = Query.wholeNumber(parts[0]).orElse(0);
     long sequence = parts.length == 2 ? Query.wholeNumber(parts[1]).orElse(0) : 0;
     if (epoch == 0 || sequence == 0) {
       exchange.respond(badWriteId("a write id is two positive numbers, such as 7.10442"));
     } else {
+      var checked =
+          shard
+              .reads()
+              .lookUp(
+                  scope,
+                  rows -> {
+                    caller.checkStillValid(rows);
+                    return caller;
+                  });
       exchange.respondWhenDone(
-          shard.statusOf(new WriteId(epoch, sequence)).thenApply(KvWrites::describe));
+          checked
+              .thenCompose(_ -> shard.statusOf(new WriteId(epoch, sequence)))
+              .thenApply(KvWrites::describe));
     }
   }
 

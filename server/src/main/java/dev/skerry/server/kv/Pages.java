@@ -1,18 +1,12 @@
 package dev.skerry.server.kv;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.kv.ReadFeed;
 import dev.skerry.features.kv.ScanKeys;
+import dev.skerry.features.kv.Spelling;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.Json;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.FullHttpResponse;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
@@ -76,17 +70,14 @@ final class Pages {
       writeBytes(json, "value", "value_base64", value);
     }
     if (expiresAt != 0) {
-      // Unlike Instant's own form, this one drops the fraction's trailing zeros.
-      var time = Instant.ofEpochMilli(expiresAt).atOffset(ZoneOffset.UTC);
-      json.writeStringProperty("expires_at", DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(time));
+      json.writeStringProperty("expires_at", Spelling.time(expiresAt));
     }
     json.writeEndObject();
   }
 
   private static void writeBytes(
       JsonGenerator json, String textName, String base64Name, Bytes bytes) {
-    if (ByteBufUtil.isText(
-        Unpooled.wrappedBuffer(bytes.array(), bytes.offset(), bytes.length()), UTF_8)) {
+    if (Spelling.isText(bytes)) {
       json.writeName(textName).writeUTF8String(bytes.array(), bytes.offset(), bytes.length());
     } else {
       json.writeName(base64Name).writeBinary(bytes.array(), bytes.offset(), bytes.length());

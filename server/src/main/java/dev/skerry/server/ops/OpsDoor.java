@@ -4,6 +4,7 @@ import dev.skerry.engine.Failure;
 import dev.skerry.engine.shard.Shard;
 import dev.skerry.engine.store.DiskGuard;
 import dev.skerry.server.access.AdminToken;
+import dev.skerry.server.commands.CommandErrors;
 import dev.skerry.server.http.Door;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.Json;
@@ -83,7 +84,7 @@ public final class OpsDoor implements Door {
   /** A full disk leaves the server ready: a balancer that dropped it would cut off the deletes. */
   private FullHttpResponse readiness() {
     if (!shard.isWriting()) {
-      return error(HttpResponseStatus.SERVICE_UNAVAILABLE, "not_ready", "storage takes no writes");
+      return CommandErrors.error(503, "not_ready", "storage takes no writes");
     }
     return Json.small(
         HttpResponseStatus.OK,
@@ -104,31 +105,11 @@ public final class OpsDoor implements Door {
 
   @Override
   public FullHttpResponse refusal(Failure failure) {
-    var message = failure.getMessage();
-    return switch (failure.code()) {
-      case UNAUTHORIZED ->
-          Responses.with(
-              error(HttpResponseStatus.UNAUTHORIZED, "unauthorized", message),
-              HttpHeaderNames.WWW_AUTHENTICATE,
-              "Bearer");
-      case MALFORMED -> refusal(HttpResponseStatus.BAD_REQUEST, message);
-      case OVERLOADED -> error(HttpResponseStatus.TOO_MANY_REQUESTS, "overloaded", message);
-      default -> error(HttpResponseStatus.INTERNAL_SERVER_ERROR, "internal", message);
-    };
+    return CommandErrors.of(failure);
   }
 
   @Override
   public FullHttpResponse refusal(HttpResponseStatus status, String message) {
-    return error(status, "invalid_argument", message);
-  }
-
-  private static FullHttpResponse error(HttpResponseStatus status, String code, String message) {
-    return Json.small(
-        status,
-        json ->
-            json.writeObjectPropertyStart("error")
-                .writeStringProperty("code", code)
-                .writeStringProperty("message", message)
-                .writeEndObject());
+    return CommandErrors.of(status, message);
   }
 }

@@ -1,4 +1,4 @@
-package dev.skerry.features.kv;
+package dev.skerry.engine.common;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
@@ -8,14 +8,14 @@ import java.util.Base64;
 import java.util.function.Function;
 
 /** Page tokens and cursors: checksummed, so that a mistyped one is refused and not misread. */
-final class Tokens {
+public final class Tokens {
   private Tokens() {}
 
-  static String spell(Encoder content) {
+  public static String spell(Encoder content) {
     return Base64.getUrlEncoder().withoutPadding().encodeToString(content.checksum().toArray());
   }
 
-  static <T> T read(String token, String refusal, Function<Decoder, T> content) {
+  public static <T> T read(String token, String refusal, Function<Decoder, T> content) {
     try {
       return content.apply(Decoder.checksummed(Bytes.of(Base64.getUrlDecoder().decode(token))));
     } catch (IllegalArgumentException | Decoder.Malformed e) {

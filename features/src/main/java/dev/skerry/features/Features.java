@@ -1,0 +1,32 @@
+package dev.skerry.features;
+
+import dev.skerry.engine.Timer;
+import dev.skerry.engine.common.Scopes;
+import dev.skerry.features.access.Claims;
+import dev.skerry.features.commands.Actions;
+import dev.skerry.features.documents.DocumentActions;
+import dev.skerry.features.documents.Documents;
+import dev.skerry.features.kv.KeyActions;
+import dev.skerry.features.kv.Keys;
+import dev.skerry.features.scopes.EventActions;
+import dev.skerry.features.scopes.ScopeActions;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Everything that the features give a server. */
+public final class Features {
+  public static final List<Timer<?>> TIMERS =
+      Stream.concat(Keys.TIMERS.stream(), Documents.TIMERS.stream()).toList();
+
+  private Features() {}
+
+  public static Actions actions(Scopes.Name home) {
+    var actions = new Actions();
+    DocumentActions.register(actions);
+    KeyActions.register(actions);
+    EventActions.register(actions);
+    ScopeActions.register(actions, home);
+    Claims.register(actions);
+    return actions;
+  }
+}

@@ -1,0 +1,96 @@
+package dev.skerry.features.access;
+
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.KeySpace;
+import dev.skerry.engine.Rows;
+import dev.skerry.engine.TimeSource;
+import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.codec.Codec;
+import dev.skerry.engine.common.Scopes;
+import dev.skerry.features.commands.Actions;
+import dev.skerry.features.commands.Grants;
+import dev.skerry.features.commands.Guard;
+import dev.skerry.features.commands.Payload;
+import dev.skerry.features.json.JsonBuilder;
+import dev.skerry.features.json.JsonText;
+import java.util.stream.Collectors;
+
+/** What a service token says of its holder. */
+public record Claims(Bytes id, Scopes.Name scope, Grants grants, long expiresAt) {
+  /** By the scope's name, so that dropping a scope brings no token back to life. */
+  static final KeySpace<Bytes, Codec.Only> REVOKED =
+      new KeySpace<>(22, KeySpace.Kind.SHARED, Codec.RAW, Codec.ONLY);
+
+  private static Bytes revocation(Scopes.Name scope, Bytes id) {
+    return Bytes.of(Scopes.NAME.encode(scope)).concat(id);
+  }
+
+  public static Claims of(Payload claims) {
+    claims.only(
+        "id", "namespace", "partition", "resources", "permissions", "expires_at_ms", "filter");
+    if (claims.has("filter") && !claims.any("filter").is(JsonText.Type.NULL)) {
+      throw Payload.invalid("a service token takes no filter");
+    }
+    var resources =
+        claims.list("resources", 1, 100).stream()
+            .map(
+                entry ->
+                    Payload.sized("a resource", Payload.string("a resource", entry), 512)
+                        .toString())
+            .toList();
+    var permissions =
+        claims.list("permissions", 1, 100).stream()
+            .map(Claims::permission)
+            .collect(Collectors.toSet());
+    return new Claims(
+        claims.text("id", 256),
+        scopeOf(claims),
+        new Grants(permissions, resources),
+        claims.number("expires_at_ms"));
+  }
+
+  public static Scopes.Name scopeOf(Payload fields) {
+    return new Scopes.Name(
+        fields.name("namespace").toString(), fields.name("partition").toString());
+  }
+
+  private static Grants.Permission permission(JsonText name) {
+    return switch (name.toString()) {
+      case "\"read\"" -> Grants.Permission.READ;
+      case "\"write\"" -> Grants.Permission.WRITE;
+      default -> throw Payload.invalid("a permission is read or write");
+    };
+  }
+
+  public void checkNotExpired(TimeSource time) {
+    if (expiresAt <= time.wallMillis()) {
+      throw new Failure(Failure.Code.UNAUTHORIZED, "the token has expired");
+    }
+  }
+
+  public void checkNotRevoked(Rows rows) {
+    if (rows.get(REVOKED, revocation(scope, id)).isPresent()) {
+      throw new Failure(Failure.Code.UNAUTHORIZED, "the token has been revoked");
+    }
+  }
+
+  public static void register(Actions actions) {
+    actions.drain(
+        "auth.revoke",
+        Guard.ADMIN,
+        payload -> {
+          var id = revocation(payload.scope(), payload.text("id", 256));
+          return txn -> {
+            txn.put(REVOKED, id, Codec.Only.ROW);
+            return JsonBuilder.object().put("revoked", true).build();
+          };
+        });
+    actions.lookUp(
+        "auth.is_revoked",
+        Guard.ADMIN,
+        payload -> {
+          var id = revocation(payload.scope(), payload.text("id", 256));
+          return rows -> JsonText.of(rows.get(REVOKED, id).isPresent());
+        });
+  }
+}

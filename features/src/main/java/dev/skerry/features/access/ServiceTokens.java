@@ -1,0 +1,77 @@
+package dev.skerry.features.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.TimeSource;
+import dev.skerry.engine.codec.Bytes;
+import dev.skerry.features.commands.Payload;
+import dev.skerry.features.json.JsonBuilder;
+import dev.skerry.features.json.JsonText;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.UUID;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/** A token is its claims and their signature, so minting stores nothing. */
+public final class ServiceTokens {
+  public static final String PREFIX = "svc.";
+
+  private static final int MAX_BYTES = 16_384;
+  private static final Duration LONGEST_LIFE = Duration.ofHours(24);
+  private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
+
+  private final byte[] key;
+  private final TimeSource time;
+
+  /** The key is derived from the secret and from the database's id, so tokens fit no other. */
+  public ServiceTokens(byte[] secret, UUID database, TimeSource time) {
+    key = sign(secret, "skerry credentials v1 " + database);
+    this.time = time;
+  }
+
+  public JsonText mint(Payload claims) {
+    long expiresAt = Claims.of(claims).expiresAt();
+    long life = expiresAt - time.wallMillis();
+    if (life <= 0 || life > LONGEST_LIFE.toMillis()) {
+      throw Payload.invalid("expires_at_ms must be within the next 24 hours");
+    }
+    var token = signed(PREFIX + BASE64.encodeToString(claims.asText().bytes().toArray()));
+    if (token.length() > MAX_BYTES) {
+      throw Payload.invalid("these claims would make a token of more than " + MAX_BYTES + " bytes");
+    }
+    return JsonBuilder.object().put("token", token).put("expires_at_ms", expiresAt).build();
+  }
+
+  /** Checks the signature and the expiry, but not revocation. */
+  public Claims verify(String token) {
+    int dot = token.lastIndexOf('.');
+    if (token.length() > MAX_BYTES
+        || dot < PREFIX.length()
+        || !MessageDigest.isEqual(
+            token.getBytes(UTF_8), signed(token.substring(0, dot)).getBytes(UTF_8))) {
+      throw new Failure(Failure.Code.UNAUTHORIZED, "the token is not valid");
+    }
+    var text = Base64.getUrlDecoder().decode(token.substring(PREFIX.length(), dot));
+    var claims = Claims.of(new Payload("claims", new JsonText(Bytes.of(text))));
+    claims.checkNotExpired(time);
+    return claims;
+  }
+
+  private String signed(String content) {
+    return content + "." + BASE64.encodeToString(sign(key, content));
+  }
+
+  private static byte[] sign(byte[] key, String content) {
+    try {
+      var mac = Mac.getInstance("HmacSHA256");
+      mac.init(new SecretKeySpec(key, "HmacSHA256"));
+      return mac.doFinal(content.getBytes(UTF_8));
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Service tokens and their revocation. */
+package dev.skerry.features.access;

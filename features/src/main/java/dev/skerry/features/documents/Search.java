@@ -1,0 +1,169 @@
+package dev.skerry.features.documents;
+
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.Rows;
+import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.codec.Encoder;
+import dev.skerry.engine.common.Tokens;
+import dev.skerry.features.commands.Actions;
+import dev.skerry.features.commands.Payload;
+import dev.skerry.features.json.FieldPath;
+import dev.skerry.features.json.JsonBuilder;
+import dev.skerry.features.json.JsonText;
+import dev.skerry.features.json.ValueOrder;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@code document.query}. Documents are ordered by an <em>order key</em>, the sort value's key
+ * and then the id, and a cursor is such a key.
+ */
+record Search(
+    Bytes collection,
+    List<Criterion> criteria,
+    @Nullable FieldPath sort,
+    boolean descending,
+    @Nullable Projection projection,
+    long offset,
+    int limit,
+    @Nullable Bytes after,
+    boolean counts) {
+  static final String[] FIELDS = {
+    "collection", "filter", "where", "sort", "projection", "offset", "limit", "after", "count"
+  };
+
+  /** A larger offset with no index to sort by is walked in several passes. */
+  private static final int MAX_RANKED = 50_000;
+
+  private record Hit(Bytes orderKey, Bytes id) {}
+
+  static Search of(Payload payload) {
+    var order = payload.has("sort") ? payload.object("sort").only("field", "direction") : null;
+    var sort = order == null ? null : order.path("field");
+    boolean descending = order != null && order.choice("direction", "asc", "desc").equals("desc");
+    return new Search(
+        payload.name("collection"),
+        Criterion.allOf(payload),
+        sort,
+        descending,
+        payload.has("projection") ? Projection.of(payload) : null,
+        payload.number("offset", 0),
+        (int) payload.number("limit", 0, 1000, 100),
+        payload.has("after")
+            ? cursorIn(payload.string("after"), orderName(sort, descending))
+            : null,
+        payload.flag("count", true));
+  }
+
+  private static Bytes orderName(@Nullable FieldPath sort, boolean descending) {
+    return Bytes.utf8(sort == null ? "" : (descending ? "-" : "+") + sort);
+  }
+
+  private static Bytes cursorIn(Bytes token, Bytes orderName) {
+    return Tokens.read(
+        token.toString(),
+        "after must be the next of an earlier page",
+        in -> {
+          if (!in.sized().equals(orderName)) {
+            throw Payload.invalid("after belongs to a query with another sort");
+          }
+          return in.rest();
+        });
+  }
+
+  JsonText explain(Rows rows) {
+    var plan = Plan.choose(Shelf.of(rows, collection), criteria, sort);
+    var answer = JsonBuilder.object().name("index");
+    var index = plan.index();
+    return (index == null ? answer.value(null) : answer.string(index.name()))
+        .put("sorted_by_index", sort != null && plan.order() != Plan.Order.NONE)
+        .build();
+  }
+
+  /** The result, left open for more members. */
+  JsonBuilder run(Rows rows) {
+    var shelf = Shelf.of(rows, collection);
+    var plan = Plan.choose(shelf, criteria, sort);
+    var hits = limit == 0 ? List.<Hit>of() : page(rows, shelf, plan);
+    var answer = JsonBuilder.object().name("documents").open('[');
+    for (var hit : hits.subList(0, Math.min(limit, hits.size()))) {
+      var document = shelf.stored(rows, hit.id).orElseThrow();
+      answer.value(
+          document.describe(projection == null ? document.value() : projection.apply(document)));
+      if (answer.length() > Actions.MAX_RESULT_BYTES) {
+        throw new Failure(
+            Failure.Code.RESULT_TOO_LARGE,
+            "the result is over 4 MiB; lower limit, or use a projection");
+      }
+    }
+    answer.close(']');
+    if (hits.size() > limit) {
+      answer.put(
+          "next",
+          Tokens.spell(
+              new Encoder().sized(orderName(sort, descending)).raw(hits.get(limit - 1).orderKey)));
+    }
+    if (!counts) {
+      return answer;
+    }
+    boolean sawAll = limit > 0 && offset == 0 && after == null && hits.size() <= limit;
+    return answer.put("total", sawAll ? hits.size() : total(rows, shelf, plan));
+  }
+
+  private long total(Rows rows, Shelf shelf, Plan plan) {
+    var tally = Tally.of(rows, shelf);
+    if (criteria.isEmpty() && tally.withDeadline() == 0) {
+      return tally.documents();
+    }
+    var total = new AtomicLong();
+    plan.run(rows, shelf, criteria, false, _ -> total.incrementAndGet() > 0);
+    return total.get();
+  }
+
+  /** One hit more than the limit, if there is one. */
+  private List<Hit> page(Rows rows, Shelf shelf, Plan plan) {
+    var from = after;
+    long skip = offset;
+    for (; skip > MAX_RANKED; skip -= MAX_RANKED) {
+      var skipped = first(MAX_RANKED, from, rows, shelf, plan);
+      if (skipped.size() < MAX_RANKED) {
+        return List.of();
+      }
+      from = skipped.getLast().orderKey;
+    }
+    return first((int) skip + limit + 1, from, rows, shelf, plan).stream().skip(skip).toList();
+  }
+
+  private NavigableSet<Hit> first(
+      int wanted, @Nullable Bytes from, Rows rows, Shelf shelf, Plan plan) {
+    Comparator<Bytes> order = descending ? Comparator.reverseOrder() : Comparator.naturalOrder();
+    var best = new TreeSet<>(Comparator.comparing(Hit::orderKey, order));
+    (from == null ? plan : plan.after(from, descending))
+        .run(
+            rows,
+            shelf,
+            criteria,
+            descending,
+            document -> {
+              var value = sort == null ? Bytes.EMPTY : ValueOrder.keyOf(document.at(sort));
+              var hit = new Hit(value.concat(document.id()), document.id());
+              if (from == null || order.compare(hit.orderKey, from) > 0) {
+                best.add(hit);
+              }
+              if (best.size() > wanted) {
+                best.removeLast();
+              }
+              return best.size() < wanted
+                  || switch (plan.order()) {
+                    case EXACT -> false;
+                    case GROUPED -> best.getLast().orderKey.startsWith(value);
+                    case NONE -> true;
+                  };
+            });
+    return best;
+  }
+}

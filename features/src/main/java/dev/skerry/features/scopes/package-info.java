@@ -1,0 +1,2 @@
+/** A scope's settings, its quota and its event log. */
+package dev.skerry.features.scopes;

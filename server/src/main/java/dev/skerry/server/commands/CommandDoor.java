@@ -1,0 +1,128 @@
+package dev.skerry.server.commands;
+
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.shard.Shard;
+import dev.skerry.features.commands.Actions;
+import dev.skerry.features.commands.Payload;
+import dev.skerry.features.json.JsonReader;
+import dev.skerry.server.access.Caller;
+import dev.skerry.server.access.Gate;
+import dev.skerry.server.http.Door;
+import dev.skerry.server.http.Exchange;
+import dev.skerry.server.http.RequestMeters;
+import dev.skerry.server.http.Responses;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.regex.Pattern;
+
+/** {@code POST /v1/command} and {@code POST /v1/service-tokens}. */
+public final class CommandDoor implements Door {
+  private static final String COMMAND = "/v1/command";
+  private static final String SERVICE_TOKENS = "/v1/service-tokens";
+  private static final Pattern JSON_TYPE =
+      Pattern.compile("(?i)application/([^;]*\\+)?json\\s*(;.*)?");
+  private static final int MAX_BODY_BYTES = 1 << 20;
+  private static final int MEMORY_PER_BYTE = 4;
+  private static final int ON_LOOP_BYTES = 32 << 10;
+  private static final Bytes RESULT = Bytes.utf8("{\"result\":");
+
+  private final Dispatcher dispatcher;
+  private final Gate gate;
+  private final Executor workers;
+  private final RequestMeters meters;
+  private final Set<String> actionNames;
+  private final Map<String, RequestMeters.Meter> meterByAction = new ConcurrentHashMap<>();
+
+  public CommandDoor(
+      Shard shard, Actions actions, Gate gate, Executor workers, RequestMeters meters) {
+    dispatcher = new Dispatcher(shard, actions);
+    actionNames = actions.names();
+    this.gate = gate;
+    this.workers = workers;
+    this.meters = meters;
+  }
+
+  @Override
+  public boolean serves(String path) {
+    return path.equals(COMMAND) || path.equals(SERVICE_TOKENS);
+  }
+
+  @Override
+  public void handle(Exchange exchange) {
+    if (!exchange.method().equals(HttpMethod.POST)) {
+      exchange.refuseMethod("POST");
+      return;
+    }
+    var caller = gate.identify(exchange.headers());
+    boolean minting = exchange.path().equals(SERVICE_TOKENS);
+    if (minting && caller.claims() != null) {
+      throw new Failure(Failure.Code.UNAUTHORIZED, "only the admin mints tokens");
+    }
+    var type = exchange.headers().get(HttpHeaderNames.CONTENT_TYPE, "");
+    if (!type.equals("application/json") && !JSON_TYPE.matcher(type).matches()) {
+      exchange.respond(
+          refusal(
+              minting ? HttpResponseStatus.BAD_REQUEST : HttpResponseStatus.UNSUPPORTED_MEDIA_TYPE,
+              "send Content-Type: application/json"));
+      return;
+    }
+    exchange.readBodyOfAnyFraming(
+        MAX_BODY_BYTES,
+        MEMORY_PER_BYTE,
+        body -> {
+          Runnable work =
+              minting
+                  ? () -> mint(exchange, body)
+                  : () -> run(exchange, Envelope.parse(body), caller);
+          if (body.length <= ON_LOOP_BYTES) {
+            work.run();
+          } else {
+            workers.execute(() -> exchange.attempt(work));
+          }
+        });
+  }
+
+  private void mint(Exchange exchange, byte[] body) {
+    exchange.respond(
+        ok(
+            gate.serviceTokens()
+                .mint(new Payload("the body", JsonReader.readObject(body)))
+                .bytes()));
+  }
+
+  private void run(Exchange exchange, Envelope envelope, Caller caller) {
+    if (actionNames.contains(envelope.action())) {
+      exchange.countAs(meterByAction.computeIfAbsent(envelope.action(), meters::meter));
+    }
+    exchange.respondWhenDone(
+        dispatcher
+            .run(envelope, caller)
+            .thenApply(result -> ok(RESULT.concat(result.bytes(), Bytes.utf8("}")))));
+  }
+
+  private static FullHttpResponse ok(Bytes json) {
+    return Responses.of(
+        HttpResponseStatus.OK,
+        HttpHeaderValues.APPLICATION_JSON,
+        Unpooled.wrappedBuffer(json.array(), json.offset(), json.length()));
+  }
+
+  @Override
+  public FullHttpResponse refusal(Failure failure) {
+    return CommandErrors.of(failure);
+  }
+
+  @Override
+  public FullHttpResponse refusal(HttpResponseStatus status, String message) {
+    return CommandErrors.of(status, message);
+  }
+}

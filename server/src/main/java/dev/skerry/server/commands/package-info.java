@@ -1,0 +1,2 @@
+/** The command door: the Substrate HTTP protocol. */
+package dev.skerry.server.commands;

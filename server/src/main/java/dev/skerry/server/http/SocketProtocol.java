@@ -1,0 +1,17 @@
+package dev.skerry.server.http;
+
+/** What a door runs on a WebSocket. Every call is on the socket's event loop. */
+public interface SocketProtocol {
+  /** Asked before each message. Call {@link WebSocket#resume} when the answer may have changed. */
+  boolean wantsMessage();
+
+  /** How large the next message may be. */
+  int maxMessageBytes();
+
+  void message(byte[] text);
+
+  /** Whether every message that was handed over has been answered. */
+  boolean isIdle();
+
+  void closed();
+}

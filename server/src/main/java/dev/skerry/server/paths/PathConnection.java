@@ -1,0 +1,289 @@
+package dev.skerry.server.paths;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.skerry.engine.Command;
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.Rows;
+import dev.skerry.engine.Txn;
+import dev.skerry.features.documents.Documents;
+import dev.skerry.features.json.JsonBuilder;
+import dev.skerry.features.json.JsonText;
+import dev.skerry.features.scopes.ScopeLimits;
+import dev.skerry.server.http.SocketProtocol;
+import dev.skerry.server.http.WebSocket;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One client of the path protocol. Packets are checked in the order sent, and then overlap. */
+final class PathConnection implements SocketProtocol {
+  private static final int MAX_IN_FLIGHT = 1024;
+  private static final int MAX_BYTES_IN_FLIGHT = 8 << 20;
+  private static final int BEFORE_LOGIN_BYTES = 256 << 10;
+  private static final int ON_LOOP_BYTES = 32 << 10;
+
+  /** Each may come back with a large value, so only a few are under way at once. */
+  private static final int MAX_UNCACHED_READS = 16;
+
+  private final PathDoor door;
+  private final WebSocket socket;
+  private final Lanes lanes = new Lanes();
+  private int inFlight;
+  private long bytesInFlight;
+  private int uncachedReads;
+  private boolean trusted;
+  private boolean closed;
+
+  /** While set, one packet has the connection to itself: it is being parsed, or must run alone. */
+  private boolean held;
+
+  private @Nullable Runnable whenAlone;
+
+  PathConnection(PathDoor door, WebSocket socket) {
+    this.door = door;
+    this.socket = socket;
+  }
+
+  static Failure busy() {
+    return new Failure(Failure.Code.OVERLOADED, "too much data is in transit");
+  }
+
+  @Override
+  public boolean wantsMessage() {
+    return !held
+        && inFlight < MAX_IN_FLIGHT
+        && bytesInFlight < MAX_BYTES_IN_FLIGHT
+        && uncachedReads < MAX_UNCACHED_READS;
+  }
+
+  @Override
+  public int maxMessageBytes() {
+    return trusted
+        ? door.settings.maxMessageBytes()
+        : Math.min(BEFORE_LOGIN_BYTES, door.settings.maxMessageBytes());
+  }
+
+  @Override
+  public boolean isIdle() {
+    return inFlight == 0;
+  }
+
+  @Override
+  public void closed() {
+    closed = true;
+    door.connectionClosed();
+  }
+
+  @Override
+  public void message(byte[] text) {
+    long received = System.nanoTime();
+    // The text, and what it is parsed into.
+    if (!socket.reserve(2L * text.length)) {
+      socket.abort();
+      return;
+    }
+    inFlight++;
+    bytesInFlight += text.length;
+    int bytes = text.length;
+    if (bytes <= ON_LOOP_BYTES) {
+      Packet packet;
+      try {
+        packet = new Packet(text, received);
+      } catch (Failure unparseable) {
+        answer(bytes, Answers.UNKNOWN_ID, null, unparseable);
+        return;
+      }
+      dispatch(packet);
+      return;
+    }
+    held = true;
+    var _ =
+        CompletableFuture.supplyAsync(() -> new Packet(text, received), door.workers)
+            .whenCompleteAsync(
+                (packet, cause) -> {
+                  held = false;
+                  if (cause == null) {
+                    dispatch(packet);
+                    socket.resume();
+                  } else {
+                    answer(bytes, Answers.UNKNOWN_ID, null, cause);
+                  }
+                },
+                socket.loop());
+  }
+
+  private void dispatch(Packet packet) {
+    try {
+      packet.checkDeadline();
+      var operation = packet.text("operation").toString();
+      switch (operation) {
+        case "login" -> logIn(packet);
+        case "logout" -> {
+          door.sessions.logOut(packet.text("sessionId"));
+          answer(packet, PathOperations.SUCCESS, null);
+        }
+        default -> {
+          if (!door.sessions.use(packet.text("sessionId"), System.nanoTime())) {
+            throw PathOperations.refusal("invalid or expired session");
+          }
+          trusted = true;
+          start(packet, PathOperations.of(operation, packet));
+        }
+      }
+    } catch (RuntimeException e) {
+      answer(packet, null, e);
+    }
+  }
+
+  private void logIn(Packet packet) {
+    switch (door.sessions.logIn(packet.text("login"), packet.text("password"))) {
+      case Sessions.Opened(var session) -> {
+        trusted = true;
+        answer(
+            packet,
+            JsonBuilder.object().put("success", true).put("sessionId", session).build(),
+            null);
+      }
+      case Sessions.Refused _ -> throw PathOperations.refusal("invalid credentials");
+      case Sessions.NotYet _ -> {
+        held = true;
+        var _ =
+            socket
+                .loop()
+                .schedule(
+                    () -> {
+                      held = false;
+                      if (!closed) {
+                        dispatch(packet);
+                      }
+                    },
+                    ThreadLocalRandom.current().nextInt(5, 25),
+                    TimeUnit.MILLISECONDS);
+      }
+    }
+  }
+
+  private void start(Packet packet, PathCall call) {
+    switch (call) {
+      case PathCall.Read(var address, var query) -> lanes.read(address, () -> read(packet, query));
+      case PathCall.Write(var address, var change, boolean grows) ->
+          lanes.write(address, () -> write(packet, change, grows, () -> lanes.written(address)));
+      case PathCall.DeleteAll(var table) ->
+          alone(
+              () ->
+                  write(
+                      packet,
+                      txn -> {
+                        Documents.clear(txn, table);
+                        return PathOperations.SUCCESS;
+                      },
+                      false,
+                      () -> held = false));
+      case PathCall.All all -> alone(() -> list(packet, all));
+    }
+  }
+
+  /** For what touches every document of a table. The action must end the hold. */
+  private void alone(Runnable action) {
+    held = true;
+    if (inFlight == 1) {
+      action.run();
+    } else {
+      whenAlone = action;
+    }
+  }
+
+  private void read(Packet packet, Function<Rows, JsonText> query) {
+    var result = door.shard.reads().lookUp(door.scope, query);
+    if (result.state() == Future.State.SUCCESS) {
+      answer(packet, result.resultNow(), null);
+      return;
+    }
+    uncachedReads++;
+    var _ =
+        result.whenCompleteAsync(
+            (data, cause) -> {
+              uncachedReads--;
+              answer(packet, data, cause);
+            },
+            socket.loop());
+  }
+
+  private void write(
+      Packet packet, Function<Txn, JsonText> change, boolean grows, Runnable afterwards) {
+    var command = new PathWrite(packet, change, grows);
+    var _ =
+        door.shard
+            .submit(door.scope, command)
+            .settled()
+            .whenCompleteAsync(
+                (data, cause) -> {
+                  afterwards.run();
+                  answer(packet, data, cause);
+                },
+                socket.loop());
+  }
+
+  private record PathWrite(Packet packet, Function<Txn, JsonText> change, boolean grows)
+      implements Command<JsonText> {
+    @Override
+    public JsonText run(Txn txn) {
+      packet.checkDeadline();
+      return grows
+          ? ScopeLimits.of(txn).withinQuota(txn, () -> change.apply(txn))
+          : change.apply(txn);
+    }
+
+    @Override
+    public long heldBytes() {
+      return packet.bytes;
+    }
+  }
+
+  private void list(Packet packet, PathCall.All call) {
+    var _ =
+        new TableListing(door, socket, packet.any("id"), call)
+            .start()
+            .whenComplete(
+                (_, cause) -> {
+                  held = false;
+                  if (cause == null) {
+                    finish(packet.bytes);
+                  } else {
+                    answer(packet, null, cause);
+                  }
+                });
+  }
+
+  private void answer(Packet packet, @Nullable JsonText data, @Nullable Throwable cause) {
+    door.meter.record(cause == null ? 200 : 400, packet.ageNanos());
+    answer(packet.bytes, packet.any("id"), data, cause);
+  }
+
+  private void answer(
+      int requestBytes, JsonText id, @Nullable JsonText data, @Nullable Throwable cause) {
+    var text = cause == null ? Answers.success(id, requireNonNull(data)) : Answers.error(id, cause);
+    if (socket.reserve(text.length())) {
+      socket.send(text);
+    } else {
+      // An error would say that a write which has happened has not.
+      socket.abort();
+    }
+    finish(requestBytes);
+  }
+
+  private void finish(int requestBytes) {
+    socket.reserve(-2L * requestBytes);
+    bytesInFlight -= requestBytes;
+    var next = whenAlone;
+    if (--inFlight == 1 && next != null) {
+      whenAlone = null;
+      next.run();
+    }
+    socket.resume();
+  }
+}

@@ -1,0 +1,82 @@
+package dev.skerry.server.paths;
+
+import dev.skerry.engine.Failure;
+import dev.skerry.engine.Scope;
+import dev.skerry.engine.codec.Bytes;
+import dev.skerry.engine.shard.Shard;
+import dev.skerry.server.access.AdminToken;
+import dev.skerry.server.commands.CommandErrors;
+import dev.skerry.server.http.Door;
+import dev.skerry.server.http.Exchange;
+import dev.skerry.server.http.RequestMeters;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+
+/** Upgrades requests for {@code /}, and holds what their connections share. */
+public final class PathDoor implements Door {
+  private static final int MAX_TABLES_REPORTED = 1000;
+
+  final Shard shard;
+  final Scope scope;
+  final PathSettings settings;
+  final Sessions sessions;
+  final Executor workers;
+  final RequestMeters.Meter meter;
+  private final Semaphore connections;
+  private final Set<String> truncatedTables = ConcurrentHashMap.newKeySet();
+
+  public PathDoor(
+      Shard shard,
+      Scope scope,
+      PathSettings settings,
+      AdminToken admin,
+      Executor workers,
+      RequestMeters meters) {
+    this.shard = shard;
+    this.scope = scope;
+    this.settings = settings;
+    this.workers = workers;
+    sessions = new Sessions(settings, admin);
+    connections = new Semaphore(settings.maxConnections());
+    meter = meters.meter("path");
+  }
+
+  @Override
+  public boolean serves(String path) {
+    return path.equals("/");
+  }
+
+  @Override
+  public void handle(Exchange exchange) {
+    if (!exchange.asksForSocket()) {
+      throw new Failure(Failure.Code.NOT_FOUND, "/ takes only WebSocket connections");
+    }
+    if (!connections.tryAcquire()) {
+      throw new Failure(Failure.Code.OVERLOADED, "too many sockets are open");
+    }
+    exchange.upgrade(settings.maxMessageBytes(), socket -> new PathConnection(this, socket));
+  }
+
+  void connectionClosed() {
+    connections.release();
+  }
+
+  /** Once for each table. */
+  boolean mayLogTruncation(Bytes table) {
+    return truncatedTables.size() < MAX_TABLES_REPORTED && truncatedTables.add(table.toString());
+  }
+
+  @Override
+  public FullHttpResponse refusal(Failure failure) {
+    return CommandErrors.of(failure);
+  }
+
+  @Override
+  public FullHttpResponse refusal(HttpResponseStatus status, String message) {
+    return CommandErrors.of(status, message);
+  }
+}
