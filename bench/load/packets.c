@@ -3,9 +3,10 @@
  *
  *   packets PORT FILE SECONDS CONNECTIONS DEPTH
  *
- * FILE holds NUL-terminated JSON objects without an id. They are sent from the first on, in a cycle,
- * with DEPTH in flight on each connection. When the time is up every request in flight is waited for,
- * so the requests that were answered are exactly the first so many of the cycle.
+ * FILE holds NUL-terminated JSON objects without an id. The first is a login, which every connection
+ * sends before the clock starts. The others are sent in a cycle, with DEPTH in flight on each connection.
+ * When the time is up every request in flight is waited for, so the requests that were answered are
+ * exactly the first so many of the cycle.
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -57,6 +58,8 @@ typedef struct {
 } Connection;
 
 static Buffer wire, frames, latencies_us;
+static const Frame *cycle;
+static size_t cycle_length;
 static uint64_t sent, answered, errors, deadline_ns;
 static int poller;
 
@@ -119,7 +122,7 @@ static void build_frames(const char *path) {
   char *packet = NULL;
   size_t capacity = 0;
   while (getdelim(&packet, &capacity, '\0', file) > 1) build_frame(packet + 1);
-  require(frames.length > 0, "the file holds no requests");
+  require(frames.length > sizeof(Frame), "the file holds no requests");
   free(packet);
   fclose(file);
 }
@@ -159,7 +162,7 @@ static void open_connection(Connection *connection, int port) {
 }
 
 static void queue_request(Connection *connection, int slot, uint64_t now) {
-  Frame frame = ((Frame *)frames.bytes)[sent++ % (frames.length / sizeof frame)];
+  Frame frame = cycle[sent++ % cycle_length];
   uint8_t *copy = append(&connection->out, wire.bytes + frame.start, frame.end - frame.start);
   uint8_t *payload = copy + (frame.payload - frame.start);
   connection->sent_at_ns[slot] = now;
@@ -189,8 +192,13 @@ static int find_slot(const uint8_t *payload, size_t length) {
   return slot;
 }
 
+static void fail_as_closed(const uint8_t *payload, size_t length) {
+  if (length >= 2) fprintf(stderr, "%d %.*s: ", payload[0] << 8 | payload[1], (int)length - 2, payload + 2);
+  require(false, "the server closed a WebSocket");
+}
+
 static void take_frame(Connection *connection, uint8_t flags, const uint8_t *payload, size_t length, uint64_t now) {
-  require((flags & OPCODE) != CLOSE, "the server closed a WebSocket");
+  if ((flags & OPCODE) == CLOSE) fail_as_closed(payload, length);
   /* A ping needs no pong from a client that keeps sending. */
   if ((flags & OPCODE) > CLOSE) return;
   if (connection->slot < 0) connection->slot = find_slot(payload, length);
@@ -233,7 +241,14 @@ static void receive(Connection *connection) {
   if (frame > in->bytes) memmove(in->bytes, frame, in->length);
 }
 
-static void run_until_answered(void) {
+/* Counts afresh, but for errors. With no seconds, each slot sends one request. */
+static void replay(Connection *connections, int count, int depth, int seconds) {
+  sent = answered = latencies_us.length = 0;
+  deadline_ns = now_ns() + seconds * 1000000000ull;
+  for (int index = 0; index < count; index++) {
+    for (int slot = 0; slot < depth; slot++) queue_request(&connections[index], slot, now_ns());
+    flush(&connections[index]);
+  }
   struct epoll_event events[MAX_CONNECTIONS];
   while (answered < sent) {
     int ready = epoll_wait(poller, events, MAX_CONNECTIONS, SILENCE_LIMIT_MS);
@@ -268,13 +283,14 @@ int main(int argc, char **argv) {
   poller = checked(epoll_create1(0), "epoll_create1");
   for (int index = 0; index < count; index++) open_connection(&connections[index], port);
 
+  cycle = (Frame *)frames.bytes;
+  cycle_length = 1;
+  replay(connections, count, 1, 0);
+
+  cycle++;
+  cycle_length = frames.length / sizeof(Frame) - 1;
   uint64_t began_ns = now_ns();
-  deadline_ns = began_ns + seconds * 1000000000ull;
-  for (int index = 0; index < count; index++) {
-    for (int slot = 0; slot < depth; slot++) queue_request(&connections[index], slot, now_ns());
-    flush(&connections[index]);
-  }
-  run_until_answered();
+  replay(connections, count, depth, seconds);
   uint64_t elapsed_us = (now_ns() - began_ns) / 1000;
 
   printf("{\"answered\":%ju,\"microseconds\":%ju,\"p99Microseconds\":%u,\"errors\":%ju}\n", (uintmax_t)answered,

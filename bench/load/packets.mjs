@@ -31,14 +31,10 @@ export class PacketReplay {
    * @param {PathSession} session
    * @param {Packet[]} packets
    */
-  constructor({ port, id: sessionId }, packets) {
+  constructor({ port, login, id: sessionId }, packets) {
     this.#port = port;
-    this.#file = saveItems(
-      this.#folder,
-      'requests',
-      packets,
-      (packet) => `${JSON.stringify({ sessionId, ...packet })}\0`,
-    );
+    const textOf = (/** @type {Packet} */ packet) => `${JSON.stringify({ sessionId, ...packet })}\0`;
+    this.#file = saveItems(this.#folder, 'requests', [login, ...packets], textOf);
   }
 
   /**

@@ -32,20 +32,19 @@ export default {
       '1 MB': new Collection({ name: 'large', size: 10, bytes: MB }),
       '10 MB': new Collection({ name: 'huge', size: 1, bytes: 10 * MB }),
     };
+    const collections = [small, ...Object.values(large)];
     const skerry = await Skerry.start();
-    for (const collection of [small, ...Object.values(large)]) await storeDocuments(skerry, collection);
+    for (const collection of collections) await storeDocuments(skerry, collection);
 
     const workloads = Object.entries({ get: measureGets, add: measureItemAdds, push: measurePushes });
-    const brief = sharedAmong(options, workloads.length);
+    const brief = sharedAmong(options, workloads.length * collections.length);
     report.note(`Runs last ${brief.seconds} s.`);
     for (const [operation, workload] of workloads) {
-      const baseline = await workload(skerry, small, brief);
+      // A cold baseline would flatter the ratios, so it gets the whole warm-up.
+      const baseline = await workload(skerry, small, { ...brief, warmUpSeconds: options.warmUpSeconds });
       report.rate(`${operation}, 1 KB`, baseline, 'ops/s');
       for (const [size, collection] of Object.entries(large)) {
-        const measured = await workload(skerry, collection, {
-          ...brief,
-          warmUpSeconds: Math.min(brief.warmUpSeconds, 1),
-        });
+        const measured = await workload(skerry, collection, brief);
         report.rate(`${operation}, ${size}`, measured, 'ops/s');
         report.target(`${operation}, ${size} / 1 KB`, measured.rate / baseline.rate, 'x', { atLeast: 0.5 });
       }

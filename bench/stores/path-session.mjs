@@ -19,17 +19,21 @@ export class PathSession {
    * @param {string} password
    */
   static async open(port, password) {
-    const session = new PathSession(port);
+    const session = new PathSession(port, password);
     const socket = session.#socket;
     await Promise.race(['open', 'error'].map((event) => once(socket, event)));
     check(socket.readyState === WebSocket.OPEN, 'the server refused a WebSocket');
-    session.id = (await session.send({ operation: 'login', login: 'admin', password })).sessionId;
+    session.id = (await session.send(session.login)).sessionId;
     return session;
   }
 
-  /** @param {number} port */
-  constructor(port) {
+  /**
+   * @param {number} port
+   * @param {string} password
+   */
+  constructor(port, password) {
     this.port = port;
+    this.login = { operation: 'login', login: 'admin', password };
     this.#socket = new WebSocket(`ws://${HOST}:${port}/`);
     this.#socket.onmessage = ({ data }) => {
       const answer = JSON.parse(data);
