@@ -58,6 +58,16 @@ describe('one store', () => {
     assert.equal(rows.filter((row) => row.value === value).length, 100);
   });
 
+  test('large answers to a pipeline all arrive, and a large deep value is stored', async () => {
+    const paths = await server.paths();
+    await paths.call('set', { key: 'list', value: Array(3000).fill('x'.repeat(1000)) });
+    const push = async () => (await paths.call('push', { key: 'list', returnValue: true })).value.length;
+    assert.equal((await Promise.all(Array.from({ length: 100 }, push))).at(-1), 3100);
+    const value = JSON.parse(`${'['.repeat(120)}"${'x'.repeat(8 << 20)}"${']'.repeat(120)}`);
+    await paths.call('set', { key: 'deep', value });
+    assert.ok(JSON.stringify(await paths.call('get', { key: 'deep' })) === JSON.stringify(value));
+  });
+
   test('a socket that has not logged in may send only a little, and wrong passwords lock nobody out', async () => {
     const stranger = await server.socket('/');
     for (let i = 0; i < 50; i++) stranger.send({ id: `${i}`, operation: 'login', login: 'admin', password: 'no' });
@@ -287,6 +297,32 @@ describe('keys and the catalogue', () => {
     await db.call('scope.drop');
     assert.deepEqual([await listed(), await ids(db), (await db.call('scope.stats')).logical_bytes], [false, [], 0]);
     assert.equal(await code(server.scope(HOME).attempt('scope.drop')), 'conflict');
+  });
+});
+
+describe('repeats and limits', () => {
+  test('a repeated scope.drop does not erase what was written since', async () => {
+    const db = await holding({ a: {} });
+    await db.call('scope.drop', {}, { request_id: 'once' });
+    await db.call('document.put', { collection, id: 'b', value: {} });
+    await db.call('scope.drop', {}, { request_id: 'once' });
+    assert.deepEqual(await ids(db), ['b']);
+  });
+
+  test('the stored result of a transaction of reads counts against the quota', async () => {
+    const db = await holding({ a: { text: 'x'.repeat(200_000) } });
+    await db.call('scope.configure', { max_bytes: 1 << 20 });
+    const commands = Array(10).fill(step('document.get', { collection, id: 'a' }));
+    assert.equal(await code(db.attempt('transaction', { commands }, { request_id: 'r' })), 'quota_exceeded');
+  });
+
+  test('a sort on values too large to rank at once is still right', async () => {
+    const db = server.scope();
+    for (let n = 10; n < 70; n++) {
+      await db.call('document.put', { collection, id: `${n}`, value: { s: `${99 - n}`.padEnd(900_000) } });
+    }
+    const query = { sort: { field: 's', direction: 'asc' }, offset: 57, projection: [] };
+    assert.deepEqual(await ids(db, query), ['12', '11', '10']);
   });
 });
 

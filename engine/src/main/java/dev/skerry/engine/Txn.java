@@ -9,6 +9,9 @@ public interface Txn extends Rows {
   /** Adds to the scope's logical bytes, for rows that the engine does not meter. */
   void charge(long bytes);
 
+  /** By how much this command has changed the scope's logical bytes so far. */
+  long charged();
+
   /**
    * Frees the space of rows that a floor or a generation has made unreachable for good. They may
    * stay visible for a while, so this is no way to delete.

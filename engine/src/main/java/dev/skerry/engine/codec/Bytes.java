@@ -111,7 +111,11 @@ public final class Bytes implements Comparable<Bytes> {
 
   @Override
   public int hashCode() {
-    return Arrays.hashCode(toArray());
+    int hash = 1;
+    for (int at = offset; at < offset + length; at++) {
+      hash = 31 * hash + array[at];
+    }
+    return hash;
   }
 
   /** The bytes read as UTF-8. */

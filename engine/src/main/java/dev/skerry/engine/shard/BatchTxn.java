@@ -17,6 +17,7 @@ import dev.skerry.engine.store.StoredRows;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Writes straight into the open batch, and keeps what it replaced in case the command fails. */
@@ -71,6 +72,7 @@ final class BatchTxn extends ScopeRows implements Txn {
   }
 
   private void rollBack() {
+    batch.recent.clear();
     while (!undo.isEmpty()) {
       var replaced = undo.removeLast();
       batch.effects.rows().compute(requireNonNull(undo.removeLast()), (_, _) -> replaced);
@@ -81,13 +83,25 @@ final class BatchTxn extends ScopeRows implements Txn {
   }
 
   @Override
+  public <K, V> Optional<V> get(KeySpace<K, V> space, K key) {
+    var value = batch.recent.get(space, scope(), key);
+    if (value == null) {
+      value = super.get(space, key);
+      batch.recent.put(space, scope(), key, value);
+    }
+    return value;
+  }
+
+  @Override
   public <K, V> void put(KeySpace<K, V> space, K key, V value) {
     write(space.kind(), space.encodeKey(scope(), key), space.values().encode(value));
+    batch.recent.put(space, scope(), key, Optional.of(value));
   }
 
   @Override
   public <K, V> void delete(KeySpace<K, V> space, K key) {
     write(space.kind(), space.encodeKey(scope(), key), Effects.DELETED);
+    batch.recent.put(space, scope(), key, Optional.empty());
   }
 
   private void write(KeySpace.Kind kind, byte[] key, byte[] value) {
@@ -115,6 +129,7 @@ final class BatchTxn extends ScopeRows implements Txn {
       countRow();
       lastReadValue = super.read(key);
       lastReadKey = key;
+      batch.readBytes += lastReadValue == null ? 0 : lastReadValue.length;
     }
     return lastReadValue;
   }
@@ -133,6 +148,11 @@ final class BatchTxn extends ScopeRows implements Txn {
   @Override
   public void charge(long bytes) {
     charged += bytes;
+  }
+
+  @Override
+  public long charged() {
+    return charged;
   }
 
   @Override

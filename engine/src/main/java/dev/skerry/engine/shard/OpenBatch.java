@@ -14,6 +14,7 @@ final class OpenBatch {
   private static final int FULL_COMMANDS = 4096;
 
   final Effects effects = new Effects();
+  final RecentRows recent = new RecentRows();
   final List<Submission<?>> waiting = new ArrayList<>();
 
   /** The batch's epoch and revision; its sequence and time are settled by {@link #seal}. */
@@ -22,6 +23,9 @@ final class OpenBatch {
   private final Position previous;
   long sequence;
   long writtenBytes;
+
+  /** Stands for the size of the replies, which are held until the batch is durable. */
+  long readBytes;
 
   OpenBatch(Position previous) {
     this(previous, previous.database(), previous.epoch());
@@ -42,7 +46,9 @@ final class OpenBatch {
   }
 
   boolean isFull() {
-    return writtenBytes >= FULL_BYTES || waiting.size() >= FULL_COMMANDS;
+    return writtenBytes >= FULL_BYTES
+        || readBytes >= 4 * FULL_BYTES
+        || waiting.size() >= FULL_COMMANDS;
   }
 
   Batch seal(long time) {

@@ -55,7 +55,7 @@ class ScopeRows implements Rows {
   }
 
   @Override
-  public final <K, V> Optional<V> get(KeySpace<K, V> space, K key) {
+  public <K, V> Optional<V> get(KeySpace<K, V> space, K key) {
     var value = read(space.encodeKey(scope, key));
     return value == null ? Optional.empty() : Optional.of(space.values().decode(value));
   }

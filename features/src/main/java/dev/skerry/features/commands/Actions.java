@@ -20,7 +20,7 @@ public final class Actions {
   public static final int MAX_RESULT_BYTES = 4 << 20;
 
   private static final String TRANSACTION = "transaction";
-  private static final int MAX_TRANSACTION_RESULT_BYTES = 64 << 20;
+  private static final int MAX_TRANSACTION_RESULT_BYTES = 8 << 20;
 
   private record Action(Guard guard, Function<Payload, Step> parser) {}
 
@@ -82,11 +82,7 @@ public final class Actions {
       steps.add(prepare(name, command.object("payload").in(payload.scope()), grants));
     }
     boolean drains =
-        steps.stream()
-            .allMatch(
-                step ->
-                    step instanceof Step.Read
-                        || (step instanceof Step.Write write && write.drains()));
+        steps.stream().allMatch(step -> step instanceof Step.Write write && write.drains());
     return new Step.Write(txn -> runAll(txn, steps), drains);
   }
 
@@ -94,7 +90,7 @@ public final class Actions {
     var answer = JsonBuilder.object().name("results").open('[');
     for (var step : steps) {
       if (answer.value(step.runIn(txn)).length() > MAX_TRANSACTION_RESULT_BYTES) {
-        throw new Failure(Failure.Code.RESULT_TOO_LARGE, "a transaction's results may be 64 MiB");
+        throw new Failure(Failure.Code.RESULT_TOO_LARGE, "a transaction's results may be 8 MiB");
       }
     }
     return answer.close(']').build();

@@ -71,7 +71,7 @@ final class CollectionActions {
           build.define(txn, fields, unique, request);
           build.proceed(txn);
         },
-        txn -> build.isFinished(txn) ? Optional.of(definition) : Optional.empty(),
+        txn -> build.isFinished(txn, fields, unique) ? Optional.of(definition) : Optional.empty(),
         txn -> {
           build.define(txn, fields, unique, Bytes.EMPTY);
           build.cover(txn, Long.MAX_VALUE);

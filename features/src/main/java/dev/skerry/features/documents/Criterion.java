@@ -83,17 +83,21 @@ record Criterion(FieldPath field, String op, JsonText operand, List<Bytes> keys)
       return op.equals("exists") && (value != null) == operand.is(JsonText.Type.TRUE);
     }
     return switch (op) {
-      case "==" -> ValueOrder.equal(value, operand);
-      case "!=" -> !ValueOrder.equal(value, operand);
+      case "==" -> isOperand(value);
+      case "!=" -> !isOperand(value);
       case "in" -> Collections.binarySearch(keys, ValueOrder.keyOf(value)) >= 0;
       case "contains" -> value.is(JsonText.Type.ARRAY) && contains(value);
       default -> requireNonNull(span()).contains(ValueOrder.keyOf(value));
     };
   }
 
+  private boolean isOperand(JsonText value) {
+    return value.type() == operand.type() && ValueOrder.keyOf(value).equals(keys.getFirst());
+  }
+
   private boolean contains(JsonText array) {
     for (var elements = array.entries(); elements.next(); ) {
-      if (ValueOrder.equal(elements.value(), operand)) {
+      if (isOperand(elements.value())) {
         return true;
       }
     }

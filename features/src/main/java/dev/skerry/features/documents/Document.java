@@ -30,11 +30,14 @@ public final class Document {
   }
 
   public JsonText value() {
-    return fragments.expand(head.root());
+    return fragments.expand(head.root(), head.bytes());
   }
 
   /** Null if nothing is there. Paths descend through objects only. */
   public @Nullable JsonText at(FieldPath path) {
+    if (path.size() == 0) {
+      return value();
+    }
     var stored = fragments.find(head.root(), path);
     return stored == null ? null : fragments.expand(stored);
   }

@@ -82,8 +82,9 @@ public final class Draft {
           var stored = expect(old, JsonText.EMPTY_ARRAY, NOT_AN_ARRAY);
           var whole = editor.expand(stored);
           var kept = JsonBuilder.array();
+          var unwanted = ValueOrder.equalTo(element);
           for (var entries = whole.entries(); entries.next(); ) {
-            if (!ValueOrder.equal(entries.value(), element)) {
+            if (!unwanted.test(entries.value())) {
               kept.value(entries.value());
             }
           }

@@ -60,7 +60,7 @@ final class FragmentEditor extends Fragments {
     if (value.length() <= ROW_BYTES || !value.isContainer()) {
       return value;
     }
-    var out = new Encoder(value.length()).raw(value.bytes().slice(0, 1));
+    var out = new Encoder(ROW_BYTES).raw(value.bytes().slice(0, 1));
     for (var entries = value.entries(); entries.next(); ) {
       (out.length() == 1 ? out : out.octet(','))
           .raw(entries.label())

@@ -98,10 +98,14 @@ class Fragments {
 
   /** The canonical text of a stored value. */
   final JsonText expand(JsonText stored) {
+    return expand(stored, 4L * stored.length());
+  }
+
+  final JsonText expand(JsonText stored, long expectedBytes) {
     if (!hasDirectory(stored)) {
       return stored;
     }
-    var out = new Encoder(4 * stored.length());
+    var out = new Encoder((int) expectedBytes);
     expandInto(out, stored, 0);
     return new JsonText(out.toBytes());
   }

@@ -9,8 +9,9 @@ import dev.skerry.features.json.JsonText;
  *
  * @param expiresAt 0 for never
  * @param lastFragment 0 if the root is the whole document
+ * @param fragmentBytes what its fragments take, with their keys
  */
-record Head(long revision, long expiresAt, long lastFragment, JsonText root) {
+record Head(long revision, long expiresAt, long lastFragment, long fragmentBytes, JsonText root) {
   static final KeySpace<Owned, Head> SPACE =
       new KeySpace<>(
           26,
@@ -21,7 +22,18 @@ record Head(long revision, long expiresAt, long lastFragment, JsonText root) {
                   out.unsigned(head.revision)
                       .unsigned(head.expiresAt)
                       .unsigned(head.lastFragment)
+                      .unsigned(head.fragmentBytes)
                       .raw(head.root.bytes()),
               in ->
-                  new Head(in.unsigned(), in.unsigned(), in.unsigned(), new JsonText(in.rest()))));
+                  new Head(
+                      in.unsigned(),
+                      in.unsigned(),
+                      in.unsigned(),
+                      in.unsigned(),
+                      new JsonText(in.rest()))));
+
+  /** A little more than the length of the document's text. */
+  long bytes() {
+    return fragmentBytes + root.length();
+  }
 }

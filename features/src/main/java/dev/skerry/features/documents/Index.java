@@ -35,6 +35,10 @@ record Index(
     return buildFrom == null;
   }
 
+  boolean isOn(List<FieldPath> otherFields, boolean otherUnique) {
+    return fields.equals(otherFields) && unique == otherUnique;
+  }
+
   boolean overlaps(List<FieldPath> paths) {
     for (var field : fields) {
       if (paths.stream().anyMatch(field::overlaps)) {

@@ -33,7 +33,9 @@ record IndexBuild(Bytes collection, Bytes name) {
           .withIndex(
               name, new Index(name, Shelf.newNumber(txn), fields, unique, Bytes.EMPTY, request))
           .save(txn);
-    } else if (request.isEmpty() || !existing.get().buildRequest().equals(request)) {
+    } else if (request.isEmpty()
+        || !existing.get().buildRequest().equals(request)
+        || !existing.get().isOn(fields, unique)) {
       throw new Failure(Failure.Code.CONFLICT, "the collection already has an index " + name);
     }
   }
@@ -78,9 +80,10 @@ record IndexBuild(Bytes collection, Bytes name) {
     return next.get() == null;
   }
 
-  boolean isFinished(Rows rows) {
+  boolean isFinished(Rows rows, List<FieldPath> fields, boolean unique) {
     return Shelf.of(rows, collection)
         .index(name)
+        .filter(index -> index.isOn(fields, unique))
         .orElseThrow(
             () ->
                 new Failure(

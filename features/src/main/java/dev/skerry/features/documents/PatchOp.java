@@ -3,6 +3,7 @@ package dev.skerry.features.documents;
 import dev.skerry.engine.Failure;
 import dev.skerry.features.commands.Payload;
 import dev.skerry.features.json.FieldPath;
+import dev.skerry.features.json.JsonReader;
 import dev.skerry.features.json.JsonText;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /** One operation of a {@code document.patch}. */
 record PatchOp(
     String op, FieldPath path, JsonText value, @Nullable BigDecimal min, @Nullable BigDecimal max) {
-  private static final int MAX_NAMES = 128;
+  /** As deep as the value of a put can be, inside its envelope and payload. */
+  private static final int MAX_DEPTH = JsonReader.MAX_DEPTH - 2;
 
   static PatchOp of(JsonText entry) {
     var fields = new Payload("each of ops", entry);
@@ -28,7 +30,13 @@ record PatchOp(
             numberIn(fields, "min"),
             numberIn(fields, "max"));
       }
-      default -> new PatchOp(op, path, fields.only("op", "path", "value").any("value"), null, null);
+      default -> {
+        var value = fields.only("op", "path", "value").any("value");
+        if (path.size() + value.depth() + (op.equals("push") ? 1 : 0) > MAX_DEPTH) {
+          throw Payload.invalid("a patch may nest a document " + MAX_DEPTH + " levels deep");
+        }
+        yield new PatchOp(op, path, value, null, null);
+      }
     };
   }
 
@@ -36,7 +44,7 @@ record PatchOp(
   static FieldPath pathOf(Payload fields) {
     return fields.any("path").is(JsonText.Type.ARRAY)
         ? new FieldPath(
-            fields.list("path", 0, MAX_NAMES).stream()
+            fields.list("path", 0, MAX_DEPTH).stream()
                 .map(name -> Payload.string("each of path", name))
                 .toList())
         : fields.path("path");

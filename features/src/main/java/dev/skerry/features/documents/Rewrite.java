@@ -1,5 +1,6 @@
 package dev.skerry.features.documents;
 
+import dev.skerry.engine.Failure;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.json.JsonBuilder;
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One change to a document, with all that follows from it: revision, indexes, deadline, event. */
 record Rewrite(Txn txn, Shelf shelf, Documents.Edit edit, @Nullable Document old) {
+  /** Room for the largest message with its fragments' keys. Whatever is stored must be readable. */
+  private static final long MAX_DOCUMENT_BYTES = 72 << 20;
+
   <R> Documents.Edited<R> apply(Function<Draft, R> change) {
     var id = edit.address().id();
     var key = new Owned(shelf.generation(), id);
@@ -25,14 +29,24 @@ record Rewrite(Txn txn, Shelf shelf, Documents.Edit edit, @Nullable Document old
     var draft =
         new Draft(
             editor, before == null ? null : before.root(), edit.style() == Documents.Style.PATH);
+    long chargedBefore = txn.charged();
     R result = change.apply(draft);
+    long fragmentBytes =
+        (before == null ? 0 : before.fragmentBytes()) + txn.charged() - chargedBefore;
     if (before == null && draft.root == null) {
       return new Documents.Edited<>(result, 0, null);
     }
 
     long revision = 1 + (before == null ? Graves.lastRevision(txn, shelf, id) : before.revision());
     var after =
-        draft.root == null ? null : new Head(revision, deadline(), editor.lastNumber, draft.root);
+        draft.root == null
+            ? null
+            : new Head(revision, deadline(), editor.lastNumber, fragmentBytes, draft.root);
+    if (after != null
+        && after.bytes() > MAX_DOCUMENT_BYTES
+        && (before == null || after.bytes() > before.bytes())) {
+      throw new Failure(Failure.Code.TOO_LARGE, "document too large");
+    }
     var document = after == null ? null : new Document(txn, key, after);
     if (after == null) {
       txn.delete(Head.SPACE, key);
@@ -71,7 +85,7 @@ record Rewrite(Txn txn, Shelf shelf, Documents.Edit edit, @Nullable Document old
         // A document that went with its last member had none of this index's fields.
         before =
             index.tupleOf(
-                new Document(txn, new Owned(0, id), new Head(0, 0, 0, JsonText.EMPTY_OBJECT)));
+                new Document(txn, new Owned(0, id), new Head(0, 0, 0, 0, JsonText.EMPTY_OBJECT)));
       }
       var after = document == null ? null : index.tupleOf(document);
       if (before != null && !before.equals(after)) {

@@ -11,10 +11,8 @@ import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
 import dev.skerry.features.json.ValueOrder;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableSet;
-import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -36,10 +34,11 @@ record Search(
     "collection", "filter", "where", "sort", "projection", "offset", "limit", "after", "count"
   };
 
-  /** A larger offset with no index to sort by is walked in several passes. */
+  /** A larger offset is walked in several passes. */
   private static final int MAX_RANKED = 50_000;
 
-  private record Hit(Bytes orderKey, Bytes id) {}
+  /** {@code last} is the order key of the last id, if more follow. */
+  private record Page(List<Bytes> ids, @Nullable Bytes last) {}
 
   static Search of(Payload payload) {
     var order = payload.has("sort") ? payload.object("sort").only("field", "direction") : null;
@@ -88,10 +87,10 @@ record Search(
   JsonBuilder run(Rows rows) {
     var shelf = Shelf.of(rows, collection);
     var plan = Plan.choose(shelf, criteria, sort);
-    var hits = limit == 0 ? List.<Hit>of() : page(rows, shelf, plan);
+    var page = limit == 0 ? new Page(List.of(), null) : page(rows, shelf, plan);
     var answer = JsonBuilder.object().name("documents").open('[');
-    for (var hit : hits.subList(0, Math.min(limit, hits.size()))) {
-      var document = shelf.stored(rows, hit.id).orElseThrow();
+    for (var id : page.ids) {
+      var document = shelf.stored(rows, id).orElseThrow();
       answer.value(
           document.describe(projection == null ? document.value() : projection.apply(document)));
       if (answer.length() > Actions.MAX_RESULT_BYTES) {
@@ -101,17 +100,15 @@ record Search(
       }
     }
     answer.close(']');
-    if (hits.size() > limit) {
+    if (page.last != null) {
       answer.put(
-          "next",
-          Tokens.spell(
-              new Encoder().sized(orderName(sort, descending)).raw(hits.get(limit - 1).orderKey)));
+          "next", Tokens.spell(new Encoder().sized(orderName(sort, descending)).raw(page.last)));
     }
     if (!counts) {
       return answer;
     }
-    boolean sawAll = limit > 0 && offset == 0 && after == null && hits.size() <= limit;
-    return answer.put("total", sawAll ? hits.size() : total(rows, shelf, plan));
+    boolean sawAll = limit > 0 && offset == 0 && after == null && page.last == null;
+    return answer.put("total", sawAll ? page.ids.size() : total(rows, shelf, plan));
   }
 
   private long total(Rows rows, Shelf shelf, Plan plan) {
@@ -124,24 +121,35 @@ record Search(
     return total.get();
   }
 
-  /** One hit more than the limit, if there is one. */
-  private List<Hit> page(Rows rows, Shelf shelf, Plan plan) {
+  /** Ranks as many documents as memory allows in each pass, until the page is full. */
+  private Page page(Rows rows, Shelf shelf, Plan plan) {
+    var ids = new ArrayList<Bytes>();
     var from = after;
     long skip = offset;
-    for (; skip > MAX_RANKED; skip -= MAX_RANKED) {
-      var skipped = first(MAX_RANKED, from, rows, shelf, plan);
-      if (skipped.size() < MAX_RANKED) {
-        return List.of();
+    while (true) {
+      var ranking =
+          new Ranking(
+              (int) Math.min(Math.min(skip, MAX_RANKED) + limit + 1 - ids.size(), MAX_RANKED),
+              descending);
+      rank(ranking, from, rows, shelf, plan);
+      for (var hit : ranking.hits()) {
+        if (ids.size() == limit) {
+          return new Page(ids, from);
+        }
+        if (skip > 0) {
+          skip--;
+        } else {
+          ids.add(hit.id());
+        }
+        from = hit.orderKey();
       }
-      from = skipped.getLast().orderKey;
+      if (!ranking.isFull()) {
+        return new Page(ids, null);
+      }
     }
-    return first((int) skip + limit + 1, from, rows, shelf, plan).stream().skip(skip).toList();
   }
 
-  private NavigableSet<Hit> first(
-      int wanted, @Nullable Bytes from, Rows rows, Shelf shelf, Plan plan) {
-    Comparator<Bytes> order = descending ? Comparator.reverseOrder() : Comparator.naturalOrder();
-    var best = new TreeSet<>(Comparator.comparing(Hit::orderKey, order));
+  private void rank(Ranking ranking, @Nullable Bytes from, Rows rows, Shelf shelf, Plan plan) {
     (from == null ? plan : plan.after(from, descending))
         .run(
             rows,
@@ -150,20 +158,16 @@ record Search(
             descending,
             document -> {
               var value = sort == null ? Bytes.EMPTY : ValueOrder.keyOf(document.at(sort));
-              var hit = new Hit(value.concat(document.id()), document.id());
-              if (from == null || order.compare(hit.orderKey, from) > 0) {
-                best.add(hit);
+              var orderKey = value.concat(document.id());
+              if (from == null || ranking.order.compare(orderKey, from) > 0) {
+                ranking.offer(new Ranking.Hit(orderKey, document.id()));
               }
-              if (best.size() > wanted) {
-                best.removeLast();
-              }
-              return best.size() < wanted
+              return !ranking.isFull()
                   || switch (plan.order()) {
                     case EXACT -> false;
-                    case GROUPED -> best.getLast().orderKey.startsWith(value);
+                    case GROUPED -> ranking.hits().getLast().orderKey().startsWith(value);
                     case NONE -> true;
                   };
             });
-    return best;
   }
 }

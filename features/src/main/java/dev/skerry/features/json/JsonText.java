@@ -74,6 +74,15 @@ public record JsonText(Bytes bytes) {
     return members.seek(name) ? members.value() : null;
   }
 
+  /** How many containers deep it goes. */
+  public int depth() {
+    int deepest = 0;
+    for (var entries = isContainer() ? entries() : null; entries != null && entries.next(); ) {
+      deepest = Math.max(deepest, entries.value().depth());
+    }
+    return deepest + (isContainer() ? 1 : 0);
+  }
+
   /** The UTF-8 bytes of a string. */
   public Bytes string() {
     return unescape(bytes.slice(1, length() - 1));

@@ -3,6 +3,7 @@ package dev.skerry.features.json;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Encoder;
 import java.math.BigDecimal;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The one rule for equality and order: by type, then by content, with numbers by exact value. */
@@ -38,11 +39,11 @@ public final class ValueOrder {
     return key.slice(0, key.length() - 2);
   }
 
-  public static boolean equal(JsonText left, JsonText right) {
-    return left.equals(right)
-        || (left.type() == right.type()
-            && !left.is(JsonText.Type.STRING)
-            && keyOf(left).equals(keyOf(right)));
+  public static Predicate<JsonText> equalTo(JsonText wanted) {
+    var key = wanted.is(JsonText.Type.STRING) ? null : keyOf(wanted);
+    return value ->
+        value.equals(wanted)
+            || (key != null && value.type() == wanted.type() && keyOf(value).equals(key));
   }
 
   /** The text with each number spelt in one way. */

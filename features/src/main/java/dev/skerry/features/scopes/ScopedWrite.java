@@ -35,6 +35,10 @@ public record ScopedWrite(
   private Optional<JsonText> write(Txn txn, ScopeLimits limits) {
     var result = change.apply(txn);
     if (request != null && result.isPresent()) {
+      if (Scopes.isDropped(txn)) {
+        // The record must outlive the scope, or a repeat would drop what was written since.
+        txn.enter(Scopes.findOrCreate(txn, scope));
+      }
       request.remember(txn, result.get().bytes(), limits.requestRetentionMillis());
     }
     return result;

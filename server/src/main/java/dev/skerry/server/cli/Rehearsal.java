@@ -45,7 +45,7 @@ public final class Rehearsal {
         Main.commandLine(Map.of())
             .parseArgs("serve", "--listen", "127.0.0.1:0", "--data", arguments[1])
             .subcommand();
-    var settings = ((ServeCommand) serve.commandSpec().userObject()).settings(TOKEN);
+    var settings = ((ServeCommand) serve.commandSpec().userObject()).settings(TOKEN, null);
     try (var server = new Server(settings, TimeSource.SYSTEM, LocalLog::new);
         var clients = Executors.newFixedThreadPool(CONNECTIONS)) {
       var _ = Greeting.of(settings, server.address());
@@ -59,7 +59,9 @@ public final class Rehearsal {
   private static void play(InetSocketAddress address) {
     long end = System.nanoTime() + LONGEST.toNanos();
     for (int round = 0; round < ROUNDS && System.nanoTime() - end < 0; round++) {
-      try (var socket = new Socket(address.getAddress(), address.getPort())) {
+      try (var socket = connect(address);
+          var pathSocket = connect(address)) {
+        PathRehearsal.play(pathSocket, TOKEN);
         socket.getOutputStream().write(script().getBytes(UTF_8));
         socket.shutdownOutput();
         var answers = new String(socket.getInputStream().readAllBytes(), UTF_8);
@@ -72,6 +74,18 @@ public final class Rehearsal {
     }
   }
 
+  private static Socket connect(InetSocketAddress address) throws IOException {
+    var socket = new Socket(address.getAddress(), address.getPort());
+    socket.setSoTimeout(60_000);
+    return socket;
+  }
+
+  private static String command(String action, String members) {
+    var body =
+        "{\"namespace\":\"a\",\"partition\":\"b\",\"action\":\"%s\",\"payload\":{\"collection\":\"c\",%s}}".formatted(action, members);
+    return request("POST /v1/command", body);
+  }
+
   private static String script() {
     var script = new StringBuilder();
     var puts = new ArrayList<String>();
@@ -79,6 +93,13 @@ public final class Rehearsal {
     for (int count = 0; count < KEYS_PER_ROUND; count++) {
       var key = "key/" + ThreadLocalRandom.current().nextInt(5000);
       script.append(request("PUT /v1/kv/" + key, value)).append(request("GET /v1/kv/" + key, ""));
+      var id = "\"id\":\"" + key + "\"";
+      script
+          .append(
+              command(
+                  "document.put",
+                  id + ",\"value\":{\"tag\":\"a\",\"item\":{\"qty\":1,\"ok\":true}}"))
+          .append(command("document.get", id));
       puts.add("{\"op\":\"put\",\"key\":\"%s\",\"value\":\"%s\"}".formatted(key, value));
     }
     return script
@@ -91,7 +112,7 @@ public final class Rehearsal {
   }
 
   private static String request(String line, String body) {
-    return "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s"
+    return "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
         .formatted(line, TOKEN, body.length(), body);
   }
 }

@@ -121,7 +121,8 @@ final class ServeCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Thread.setDefaultUncaughtExceptionHandler(ServeCommand::crash);
-    var settings = settings(System.getenv(AdminToken.VARIABLE));
+    var settings =
+        settings(System.getenv(AdminToken.VARIABLE), System.getenv(PathOptions.PASSWORD_VARIABLE));
     var server = new Server(settings, TimeSource.SYSTEM, LocalLog::new);
     Runtime.getRuntime()
         .addShutdownHook(
@@ -135,7 +136,7 @@ final class ServeCommand implements Callable<Integer> {
     return 0;
   }
 
-  Settings settings(@Nullable String adminToken) {
+  Settings settings(@Nullable String adminToken, @Nullable String pathPassword) {
     if (maxConnections < 1) {
       throw new Failure(Failure.Code.INVALID, "--max-connections must be at least 1");
     }
@@ -156,7 +157,7 @@ final class ServeCommand implements Callable<Integer> {
         cacheBytes,
         diskReserveBytes,
         HttpLimits.withConnections(Math.min(maxConnections, spareFileHandles())),
-        paths.settings(System.getenv(PathOptions.PASSWORD_VARIABLE)),
+        paths.settings(pathPassword),
         resetClock,
         salvage);
   }

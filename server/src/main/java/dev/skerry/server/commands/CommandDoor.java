@@ -12,10 +12,8 @@ import dev.skerry.server.http.Door;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.RequestMeters;
 import dev.skerry.server.http.Responses;
-import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.Map;
@@ -93,7 +91,7 @@ public final class CommandDoor implements Door {
 
   private void mint(Exchange exchange, byte[] body) {
     exchange.respond(
-        ok(
+        Responses.json(
             gate.serviceTokens()
                 .mint(new Payload("the body", JsonReader.readObject(body)))
                 .bytes()));
@@ -106,14 +104,7 @@ public final class CommandDoor implements Door {
     exchange.respondWhenDone(
         dispatcher
             .run(envelope, caller)
-            .thenApply(result -> ok(RESULT.concat(result.bytes(), Bytes.utf8("}")))));
-  }
-
-  private static FullHttpResponse ok(Bytes json) {
-    return Responses.of(
-        HttpResponseStatus.OK,
-        HttpHeaderValues.APPLICATION_JSON,
-        Unpooled.wrappedBuffer(json.array(), json.offset(), json.length()));
+            .thenApply(result -> Responses.json(RESULT.concat(result.bytes(), Bytes.utf8("}")))));
   }
 
   @Override

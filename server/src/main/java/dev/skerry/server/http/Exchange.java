@@ -133,7 +133,14 @@ public final class Exchange {
     int bytes = response.content().readableBytes();
     if (bytes > MemoryBudget.TINY_BYTES && !claim.resize(bytes)) {
       response.release();
-      connection.send(this, door.refusal(MemoryBudget.exhausted()));
+      // "Try again" would tell the sender of a write that it had not happened.
+      var lostAnswer =
+          new Failure(
+              Failure.Code.OUTCOME_UNKNOWN,
+              "the request ran, but too much data is in transit to send its answer");
+      connection.send(
+          this,
+          door.refusal(method().equals(HttpMethod.GET) ? MemoryBudget.exhausted() : lostAnswer));
     } else {
       connection.send(this, response);
     }

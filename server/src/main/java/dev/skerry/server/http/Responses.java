@@ -1,5 +1,6 @@
 package dev.skerry.server.http;
 
+import dev.skerry.engine.codec.Bytes;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
@@ -32,6 +33,14 @@ public final class Responses {
         .add(HttpHeaderNames.CONTENT_TYPE, type)
         .addInt(HttpHeaderNames.CONTENT_LENGTH, content.readableBytes());
     return response;
+  }
+
+  /** A success whose body is JSON text already. */
+  public static FullHttpResponse json(Bytes text) {
+    return of(
+        HttpResponseStatus.OK,
+        HttpHeaderValues.APPLICATION_JSON,
+        Unpooled.wrappedBuffer(text.array(), text.offset(), text.length()));
   }
 
   public static FullHttpResponse with(

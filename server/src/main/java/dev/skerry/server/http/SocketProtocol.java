@@ -8,7 +8,7 @@ public interface SocketProtocol {
   /** How large the next message may be. */
   int maxMessageBytes();
 
-  void message(byte[] text);
+  void message(byte[] text, long receivedNanos);
 
   /** Whether every message that was handed over has been answered. */
   boolean isIdle();

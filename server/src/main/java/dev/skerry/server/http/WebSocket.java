@@ -50,7 +50,8 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
   /** The frames so far of a text message that came in several. */
   private @Nullable ByteArrayOutputStream unfinished;
 
-  private boolean reading;
+  private long lastReadNanos = System.nanoTime();
+ private boolean reading;
   private boolean flushIsDue;
   private boolean ending;
 
@@ -124,7 +125,8 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
     if (reader.undecodedBytes() == 0 && unfinished == null) {
       progress.restart();
     }
-    progress.moved(received.readableBytes());
+    lastReadNanos = System.nanoTime();
+ progress.moved(received.readableBytes());
     alarm.set(PING_AFTER, ping);
     reader.add(channel.alloc(), received);
     resume();
@@ -203,7 +205,7 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
       refuseTooLarge();
     } else {
       inputClaim.resize(reader.bufferBytes());
-      handler.message(text);
+      handler.message(text, lastReadNanos);
     }
   }
 
@@ -217,7 +219,7 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
     alarm.set(DROP_AFTER_PING, this::drop);
   }
 
-  private void drop() {
+  public void drop() {
     var _ = channel.close();
   }
 

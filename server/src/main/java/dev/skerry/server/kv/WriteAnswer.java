@@ -2,6 +2,7 @@ package dev.skerry.server.kv;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.WriteId;
+import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.shard.Submission;
 import dev.skerry.features.kv.Written;
 import dev.skerry.server.http.Exchange;
@@ -64,11 +65,13 @@ record WriteAnswer(Exchange exchange, Preferences preferences, Submission<Writte
 
   private FullHttpResponse saved(Written written) {
     var response =
-        Json.small(
-            HttpResponseStatus.OK,
-            json ->
-                json.writeStringProperty("write_id", written.id().toString())
-                    .writeStringProperty("revision", Long.toString(written.revision())));
+        Responses.json(
+            Bytes.utf8(
+                "{\"write_id\":\""
+                    + written.id()
+                    + "\",\"revision\":\""
+                    + written.revision()
+                    + "\"}"));
     return exchange.method().equals(HttpMethod.PUT)
         ? EntityTags.tag(response, written.version())
         : response;

@@ -1,5 +1,7 @@
 package dev.skerry.server.paths;
 
+import java.util.function.BiConsumer;
+import dev.skerry.engine.codec.Bytes;
 import static java.util.Objects.requireNonNull;
 
 import dev.skerry.engine.Command;
@@ -26,15 +28,15 @@ final class PathConnection implements SocketProtocol {
   private static final int BEFORE_LOGIN_BYTES = 256 << 10;
   private static final int ON_LOOP_BYTES = 32 << 10;
 
-  /** Each may come back with a large value, so only a few are under way at once. */
-  private static final int MAX_UNCACHED_READS = 16;
+  /** Reads that have to wait, and writes that return an array: each answer may be large. */
+  private static final int MAX_UNSIZED_ANSWERS = 16;
 
   private final PathDoor door;
   private final WebSocket socket;
   private final Lanes lanes = new Lanes();
   private int inFlight;
   private long bytesInFlight;
-  private int uncachedReads;
+  private int unsizedAnswers;
   private boolean trusted;
   private boolean closed;
 
@@ -57,7 +59,7 @@ final class PathConnection implements SocketProtocol {
     return !held
         && inFlight < MAX_IN_FLIGHT
         && bytesInFlight < MAX_BYTES_IN_FLIGHT
-        && uncachedReads < MAX_UNCACHED_READS;
+        && unsizedAnswers < MAX_UNSIZED_ANSWERS;
   }
 
   @Override
@@ -75,14 +77,12 @@ final class PathConnection implements SocketProtocol {
   @Override
   public void closed() {
     closed = true;
-    door.connectionClosed();
+    door.connectionClosed(socket);
   }
 
   @Override
-  public void message(byte[] text) {
-    long received = System.nanoTime();
-    // The text, and what it is parsed into.
-    if (!socket.reserve(2L * text.length)) {
+  public void message(byte[] text, long received) {
+    if (!socket.reserve(costOf(text.length))) {
       socket.abort();
       return;
     }
@@ -116,6 +116,11 @@ final class PathConnection implements SocketProtocol {
                 socket.loop());
   }
 
+  /** Parsing a long string holds several copies. The cap lets the largest message in, alone. */
+  private static long costOf(int messageBytes) {
+    return Math.max(messageBytes, Math.min(6L * messageBytes, 150L << 20));
+  }
+
   private void dispatch(Packet packet) {
     try {
       packet.checkDeadline();
@@ -130,7 +135,7 @@ final class PathConnection implements SocketProtocol {
           if (!door.sessions.use(packet.text("sessionId"), System.nanoTime())) {
             throw PathOperations.refusal("invalid or expired session");
           }
-          trusted = true;
+          trust();
           start(packet, PathOperations.of(operation, packet));
         }
       }
@@ -139,10 +144,17 @@ final class PathConnection implements SocketProtocol {
     }
   }
 
+  private void trust() {
+    if (!trusted) {
+      trusted = true;
+      door.forgetStranger(socket);
+    }
+  }
+
   private void logIn(Packet packet) {
     switch (door.sessions.logIn(packet.text("login"), packet.text("password"))) {
       case Sessions.Opened(var session) -> {
-        trusted = true;
+        trust();
         answer(
             packet,
             JsonBuilder.object().put("success", true).put("sessionId", session).build(),
@@ -169,22 +181,26 @@ final class PathConnection implements SocketProtocol {
 
   private void start(Packet packet, PathCall call) {
     switch (call) {
-      case PathCall.Read(var address, var query) -> lanes.read(address, () -> read(packet, query));
-      case PathCall.Write(var address, var change, boolean grows) ->
-          lanes.write(address, () -> write(packet, change, grows, () -> lanes.written(address)));
-      case PathCall.DeleteAll(var table) ->
-          alone(
-              () ->
-                  write(
-                      packet,
-                      txn -> {
-                        Documents.clear(txn, table);
-                        return PathOperations.SUCCESS;
-                      },
-                      false,
-                      () -> held = false));
+      case PathCall.Read(var address, var query) -> {
+        unsizedAnswers++;
+        lanes.read(address, () -> read(packet, query));
+      }
+      case PathCall.Write write -> {
+        int unsized = write.returnsArray() ? 1 : 0;
+        unsizedAnswers += unsized;
+        lanes.write(write.address(), () -> write(packet, write.change(), write.grows(), () -> {
+          unsizedAnswers -= unsized;
+          lanes.written(write.address());
+        }));
+      }
+      case PathCall.DeleteAll(var table) -> alone(() -> write(packet, txn -> clear(txn, table), false, () -> held = false));
       case PathCall.All all -> alone(() -> list(packet, all));
     }
+  }
+
+  private static JsonText clear(Txn txn, Bytes table) {
+    Documents.clear(txn, table);
+    return PathOperations.SUCCESS;
   }
 
   /** For what touches every document of a table. The action must end the hold. */
@@ -198,50 +214,34 @@ final class PathConnection implements SocketProtocol {
   }
 
   private void read(Packet packet, Function<Rows, JsonText> query) {
-    var result = door.shard.reads().lookUp(door.scope, query);
-    if (result.state() == Future.State.SUCCESS) {
-      answer(packet, result.resultNow(), null);
-      return;
-    }
-    uncachedReads++;
-    var _ =
-        result.whenCompleteAsync(
-            (data, cause) -> {
-              uncachedReads--;
-              answer(packet, data, cause);
-            },
-            socket.loop());
-  }
-
-  private void write(
-      Packet packet, Function<Txn, JsonText> change, boolean grows, Runnable afterwards) {
-    var command = new PathWrite(packet, change, grows);
-    var _ =
-        door.shard
-            .submit(door.scope, command)
-            .settled()
-            .whenCompleteAsync(
-                (data, cause) -> {
-                  afterwards.run();
-                  answer(packet, data, cause);
-                },
-                socket.loop());
-  }
-
-  private record PathWrite(Packet packet, Function<Txn, JsonText> change, boolean grows)
-      implements Command<JsonText> {
-    @Override
-    public JsonText run(Txn txn) {
+    var result = door.shard.reads().lookUp(door.scope, rows -> {
       packet.checkDeadline();
-      return grows
-          ? ScopeLimits.of(txn).withinQuota(txn, () -> change.apply(txn))
-          : change.apply(txn);
-    }
+      return hold(packet, query.apply(rows));
+    });
+    BiConsumer<JsonText, Throwable> done = (data, cause) -> {
+      unsizedAnswers--;
+      answer(packet, data, cause);
+    };
+    var _ = result.isDone() ? result.whenComplete(done) : result.whenCompleteAsync(done, socket.loop());
+  }
 
-    @Override
-    public long heldBytes() {
-      return packet.bytes;
+  private void write(Packet packet, Function<Txn, JsonText> change, boolean grows, Runnable afterwards) {
+    var command = new PathWrite(packet, txn -> hold(packet, change.apply(txn)), grows);
+    var _ = door.shard.submit(door.scope, command).settled().whenCompleteAsync((data, cause) -> {
+      afterwards.run();
+      answer(packet, data, cause);
+    }, socket.loop());
+  }
+
+  /** Any thread. Counts a large result at once; a write whose result does not fit is undone. */
+  private JsonText hold(Packet packet, JsonText result) {
+    if (result.length() > ON_LOOP_BYTES) {
+      if (!socket.reserve(result.length())) {
+        throw busy();
+      }
+      packet.heldResultBytes = result.length();
     }
+    return result;
   }
 
   private void list(Packet packet, PathCall.All call) {
@@ -260,7 +260,8 @@ final class PathConnection implements SocketProtocol {
   }
 
   private void answer(Packet packet, @Nullable JsonText data, @Nullable Throwable cause) {
-    door.meter.record(cause == null ? 200 : 400, packet.ageNanos());
+    socket.reserve(-packet.heldResultBytes);
+ door.meter.record(cause == null ? 200 : 400, packet.ageNanos());
     answer(packet.bytes, packet.any("id"), data, cause);
   }
 
@@ -277,7 +278,7 @@ final class PathConnection implements SocketProtocol {
   }
 
   private void finish(int requestBytes) {
-    socket.reserve(-2L * requestBytes);
+    socket.reserve(-costOf(requestBytes));
     bytesInFlight -= requestBytes;
     var next = whenAlone;
     if (--inFlight == 1 && next != null) {

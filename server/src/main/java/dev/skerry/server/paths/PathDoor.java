@@ -1,5 +1,9 @@
 package dev.skerry.server.paths;
 
+import java.util.LinkedHashMap;
+import dev.skerry.server.http.SocketProtocol;
+import java.util.concurrent.TimeUnit;
+import dev.skerry.server.http.WebSocket;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.Scope;
 import dev.skerry.engine.codec.Bytes;
@@ -19,6 +23,7 @@ import java.util.concurrent.Semaphore;
 /** Upgrades requests for {@code /}, and holds what their connections share. */
 public final class PathDoor implements Door {
   private static final int MAX_TABLES_REPORTED = 1000;
+ private static final long TIME_TO_LOG_IN_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   final Shard shard;
   final Scope scope;
@@ -27,6 +32,10 @@ public final class PathDoor implements Door {
   final Executor workers;
   final RequestMeters.Meter meter;
   private final Semaphore connections;
+
+  /** The sockets that have not logged in, with when each came, oldest first. */
+  private final LinkedHashMap<WebSocket, Long> strangers = new LinkedHashMap<>();
+
   private final Set<String> truncatedTables = ConcurrentHashMap.newKeySet();
 
   public PathDoor(
@@ -56,12 +65,31 @@ public final class PathDoor implements Door {
       throw new Failure(Failure.Code.NOT_FOUND, "/ takes only WebSocket connections");
     }
     if (!connections.tryAcquire()) {
+      dropOldestStranger();
       throw new Failure(Failure.Code.OVERLOADED, "too many sockets are open");
     }
-    exchange.upgrade(settings.maxMessageBytes(), socket -> new PathConnection(this, socket));
+    exchange.upgrade(settings.maxMessageBytes(), this::admit);
   }
 
-  void connectionClosed() {
+  private synchronized SocketProtocol admit(WebSocket socket) {
+    strangers.put(socket, System.nanoTime());
+    return new PathConnection(this, socket);
+  }
+
+  synchronized void forgetStranger(WebSocket socket) {
+    strangers.remove(socket);
+  }
+
+  /** Makes room for the refused client's next try. */
+  private synchronized void dropOldestStranger() {
+    var oldest = strangers.firstEntry();
+    if (oldest != null && System.nanoTime() - oldest.getValue() > TIME_TO_LOG_IN_NANOS) {
+      strangers.pollFirstEntry().getKey().drop();
+    }
+  }
+
+  void connectionClosed(WebSocket socket) {
+    forgetStranger(socket);
     connections.release();
   }
 

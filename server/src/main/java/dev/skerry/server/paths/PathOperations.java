@@ -117,9 +117,12 @@ final class PathOperations {
 
   private JsonText onArray(Draft draft, BiConsumer<FieldPath, JsonText> change) {
     change.accept(path, packet.any("element"));
-    return packet.any("returnValue").is(JsonText.Type.TRUE)
-        ? success("value", draft.at(path))
+    return returnsArray() ? success("value", draft.at(path))
         : SUCCESS;
+  }
+
+  private boolean returnsArray() {
+    return packet.any("returnValue").is(JsonText.Type.TRUE);
   }
 
   private double amount() {
@@ -147,7 +150,7 @@ final class PathOperations {
   private PathCall write(long ttlMillis, boolean grows, Function<Draft, JsonText> change) {
     var address = new Documents.Address(tableOf(packet), id);
     var edit = new Documents.Edit(address, Documents.Style.PATH, List.of(path), ttlMillis, null);
-    return new PathCall.Write(address, txn -> Documents.edit(txn, edit, change).result(), grows);
+    return new PathCall.Write(address, txn -> Documents.edit(txn, edit, change).result(), grows, returnsArray());
   }
 
   private static Bytes tableOf(Packet packet) {
