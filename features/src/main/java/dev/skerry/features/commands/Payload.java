@@ -6,6 +6,7 @@ import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.common.Scopes;
 import dev.skerry.features.json.FieldPath;
+import dev.skerry.features.json.JsonReader;
 import dev.skerry.features.json.JsonText;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class Payload {
   private static final int NAME_BYTES = 256;
 
-  private final JsonText text;
+  private final @Nullable JsonText text;
   private Scopes.@Nullable Name scope;
   private final Map<String, JsonText> fields = new HashMap<>();
 
@@ -31,6 +32,17 @@ public final class Payload {
     for (var members = text.entries(); members.next(); ) {
       fields.put(members.name().toString(), members.value());
     }
+  }
+
+  private Payload() {
+    text = null;
+  }
+
+  /** The top level of a body, whose own text is never put together. */
+  public static Payload parse(byte[] body) {
+    var top = new Payload();
+    JsonReader.readObject(body, _ -> true, top.fields::put);
+    return top;
   }
 
   public static Failure invalid(String message) {
@@ -48,7 +60,7 @@ public final class Payload {
   }
 
   public JsonText asText() {
-    return text;
+    return requireNonNull(text);
   }
 
   /** Refuses any other field, so that a mistyped guard never becomes an unguarded write. */

@@ -66,9 +66,9 @@ public final class Entries {
 
   /** The index after the closing quote of the string that opens at {@code quote}. */
   public static int endOfString(byte[] text, int quote) {
-    int at = quote + 1;
+    int at = Signs.next(text, quote + 1, text.length);
     while (text[at] != '"') {
-      at += text[at] == '\\' ? 2 : 1;
+      at = Signs.next(text, at + 2, text.length);
     }
     return at + 1;
   }

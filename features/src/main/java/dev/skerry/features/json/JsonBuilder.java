@@ -62,17 +62,13 @@ public final class JsonBuilder {
     var array = text.array();
     int from = text.offset();
     int end = from + text.length();
-    for (int at = from; at < end; at++) {
-      byte sign = array[at];
-      if (sign == '"' || sign == '\\' || (sign >= 0 && sign < ' ')) {
-        out.raw(Bytes.of(array, from, at - from)).octet('\\');
-        int known = ESCAPED.indexOf(sign);
-        if (known >= 0) {
-          out.octet(ESCAPES.charAt(known));
-        } else {
-          out.raw(Bytes.utf8("u00" + HexFormat.of().toHexDigits(sign)));
-        }
-        from = at + 1;
+    for (int at; (at = Signs.next(array, from, end)) < end; from = at + 1) {
+      out.raw(Bytes.of(array, from, at - from)).octet('\\');
+      int known = ESCAPED.indexOf(array[at]);
+      if (known >= 0) {
+        out.octet(ESCAPES.charAt(known));
+      } else {
+        out.raw(Bytes.utf8("u00" + HexFormat.of().toHexDigits(array[at])));
       }
     }
     out.raw(Bytes.of(array, from, end - from)).octet('"');
@@ -112,6 +108,11 @@ public final class JsonBuilder {
   public JsonText build() {
     var text = out.toBytes();
     return new JsonText(close(text.array()[text.offset()] == '{' ? '}' : ']').written());
+  }
+
+  /** A whole member, with its name. */
+  void entry(Bytes text) {
+    separate().raw(text);
   }
 
   void truncate(int length) {

@@ -10,6 +10,9 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.CharsetEncoder;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -28,6 +31,7 @@ import tools.jackson.core.util.JsonRecyclerPools;
 public final class JsonReader implements AutoCloseable {
   public static final int MAX_DEPTH = 127;
 
+  private static final int SHORT_TEXT = 48;
   private static final int MAX_NUMBER_LENGTH = 1000;
   private static final int MAX_UNSORTED_MEMBERS = 1_000_000;
   private static final Pattern HUGE_EXPONENT = Pattern.compile("[eE][+-]?0*[1-9]\\d{9}");
@@ -45,6 +49,11 @@ public final class JsonReader implements AutoCloseable {
                   .maxNameLength(1 << 20)
                   .build())
           .build();
+
+  /** Where a member's text lies, counted from the first member. */
+  private record Member(Bytes name, int from, int until) {
+    static final Comparator<Member> BY_NAME = Comparator.comparing(Member::name);
+  }
 
   private final JsonParser parser;
   private final CharsetEncoder utf8 = UTF_8.newEncoder();
@@ -138,46 +147,64 @@ public final class JsonReader implements AutoCloseable {
   }
 
   private void object() throws CharacterCodingException {
-    int start = out.open('{').length() - 1;
+    int start = out.open('{').length();
+    var members = new ArrayList<Member>();
     boolean sorted = true;
     Bytes previous = null;
     while (parser.nextToken() != JsonToken.END_OBJECT) {
       var name = currentText();
       sorted &= previous == null || previous.compareTo(name) < 0;
+      int from = out.length() - start + (previous == null ? 0 : ",".length());
       previous = name;
       out.name(name);
       parser.nextToken();
       value();
-    }
-    out.close('}');
-    if (!sorted) {
-      sort(start);
-    }
-  }
-
-  /** Of two members with one name, the last wins. */
-  private void sort(int start) {
-    var unsorted = out.written().slice(start, out.length()).copy();
-    var members = new TreeMap<Bytes, JsonText>();
-    for (var entries = new JsonText(unsorted).entries(); entries.next(); ) {
-      members.put(entries.name(), entries.value());
-      if (members.size() > MAX_UNSORTED_MEMBERS) {
+      if (members.size() < MAX_UNSORTED_MEMBERS) {
+        members.add(new Member(name, from, out.length() - start));
+      } else if (!sorted) {
         throw malformed(
             "an object of more than "
                 + MAX_UNSORTED_MEMBERS
                 + " members must be sent in byte order");
       }
     }
-    out.truncate(start + 1);
-    members.forEach((name, value) -> out.name(name).value(value));
+    if (!sorted) {
+      sort(start, members);
+    }
     out.close('}');
   }
 
+  /** Of two members with one name, the last wins. */
+  private void sort(int start, List<Member> members) {
+    var unsorted = out.written().slice(start, out.length()).copy();
+    members.sort(Member.BY_NAME);
+    out.truncate(start);
+    for (int at = 0; at < members.size(); at++) {
+      var member = members.get(at);
+      if (at + 1 == members.size() || !member.name.equals(members.get(at + 1).name)) {
+        out.entry(unsorted.slice(member.from, member.until));
+      }
+    }
+  }
+
   private Bytes currentText() throws CharacterCodingException {
-    var encoded =
-        utf8.encode(
-            CharBuffer.wrap(
-                parser.getStringCharacters(), parser.getStringOffset(), parser.getStringLength()));
+    var characters = parser.getStringCharacters();
+    int offset = parser.getStringOffset();
+    int length = parser.getStringLength();
+    // Names are mostly a few ASCII letters, for which the encoder's buffers cost more than its
+    // work.
+    if (length <= SHORT_TEXT) {
+      var ascii = new byte[length];
+      int bits = 0;
+      for (int at = 0; at < length; at++) {
+        bits |= characters[offset + at];
+        ascii[at] = (byte) characters[offset + at];
+      }
+      if (bits < 0x80) {
+        return Bytes.of(ascii);
+      }
+    }
+    var encoded = utf8.encode(CharBuffer.wrap(characters, offset, length));
     return Bytes.of(encoded.array(), encoded.arrayOffset(), encoded.limit());
   }
 

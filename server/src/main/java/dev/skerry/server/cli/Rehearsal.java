@@ -82,7 +82,8 @@ public final class Rehearsal {
 
   private static String command(String action, String members) {
     var body =
-        "{\"namespace\":\"a\",\"partition\":\"b\",\"action\":\"%s\",\"payload\":{\"collection\":\"c\",%s}}".formatted(action, members);
+        "{\"namespace\":\"a\",\"partition\":\"b\",\"action\":\"%s\",\"payload\":{\"collection\":\"c\",%s}}"
+            .formatted(action, members);
     return request("POST /v1/command", body);
   }
 

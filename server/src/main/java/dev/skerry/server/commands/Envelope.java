@@ -5,14 +5,13 @@ import dev.skerry.engine.common.Request;
 import dev.skerry.engine.common.Scopes;
 import dev.skerry.features.access.Claims;
 import dev.skerry.features.commands.Payload;
-import dev.skerry.features.json.JsonReader;
 import dev.skerry.features.json.ValueOrder;
 import org.jspecify.annotations.Nullable;
 
 /** A command as it was sent. An empty request id is none. */
 record Envelope(Scopes.Name scope, String action, Payload payload, Bytes requestId) {
   static Envelope parse(byte[] body) {
-    var fields = new Payload("the body", JsonReader.readObject(body));
+    var fields = Payload.parse(body);
     var scope = Claims.scopeOf(fields);
     boolean named = fields.has("request_id") && !fields.string("request_id").isEmpty();
     return new Envelope(

@@ -51,7 +51,7 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
   private @Nullable ByteArrayOutputStream unfinished;
 
   private long lastReadNanos = System.nanoTime();
- private boolean reading;
+  private boolean reading;
   private boolean flushIsDue;
   private boolean ending;
 
@@ -126,7 +126,7 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
       progress.restart();
     }
     lastReadNanos = System.nanoTime();
- progress.moved(received.readableBytes());
+    progress.moved(received.readableBytes());
     alarm.set(PING_AFTER, ping);
     reader.add(channel.alloc(), received);
     resume();

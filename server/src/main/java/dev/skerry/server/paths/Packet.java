@@ -28,6 +28,7 @@ final class Packet {
   private static final Map<String, Kind> FIELDS = fields();
 
   final int bytes;
+
   /** Set by the thread that makes the result, and read once that has been handed over. */
   int heldResultBytes;
 

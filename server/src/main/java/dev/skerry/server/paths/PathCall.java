@@ -11,7 +11,12 @@ import java.util.function.Function;
 sealed interface PathCall {
   record Read(Documents.Address address, Function<Rows, JsonText> query) implements PathCall {}
 
-  record Write(Documents.Address address, Function<Txn, JsonText> change, boolean grows, boolean returnsArray) implements PathCall {}
+  record Write(
+      Documents.Address address,
+      Function<Txn, JsonText> change,
+      boolean grows,
+      boolean returnsArray)
+      implements PathCall {}
 
   /** {@code paged} is false if the client cannot know that rows were left out. */
   record All(Documents.Address first, int limit, boolean paged) implements PathCall {}

@@ -1,23 +1,20 @@
 package dev.skerry.server.paths;
 
-import java.util.function.BiConsumer;
-import dev.skerry.engine.codec.Bytes;
 import static java.util.Objects.requireNonNull;
 
-import dev.skerry.engine.Command;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.Txn;
+import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.documents.Documents;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
-import dev.skerry.features.scopes.ScopeLimits;
 import dev.skerry.server.http.SocketProtocol;
 import dev.skerry.server.http.WebSocket;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -188,12 +185,20 @@ final class PathConnection implements SocketProtocol {
       case PathCall.Write write -> {
         int unsized = write.returnsArray() ? 1 : 0;
         unsizedAnswers += unsized;
-        lanes.write(write.address(), () -> write(packet, write.change(), write.grows(), () -> {
-          unsizedAnswers -= unsized;
-          lanes.written(write.address());
-        }));
+        lanes.write(
+            write.address(),
+            () ->
+                write(
+                    packet,
+                    write.change(),
+                    write.grows(),
+                    () -> {
+                      unsizedAnswers -= unsized;
+                      lanes.written(write.address());
+                    }));
       }
-      case PathCall.DeleteAll(var table) -> alone(() -> write(packet, txn -> clear(txn, table), false, () -> held = false));
+      case PathCall.DeleteAll(var table) ->
+          alone(() -> write(packet, txn -> clear(txn, table), false, () -> held = false));
       case PathCall.All all -> alone(() -> list(packet, all));
     }
   }
@@ -214,23 +219,37 @@ final class PathConnection implements SocketProtocol {
   }
 
   private void read(Packet packet, Function<Rows, JsonText> query) {
-    var result = door.shard.reads().lookUp(door.scope, rows -> {
-      packet.checkDeadline();
-      return hold(packet, query.apply(rows));
-    });
-    BiConsumer<JsonText, Throwable> done = (data, cause) -> {
-      unsizedAnswers--;
-      answer(packet, data, cause);
-    };
-    var _ = result.isDone() ? result.whenComplete(done) : result.whenCompleteAsync(done, socket.loop());
+    var result =
+        door.shard
+            .reads()
+            .lookUp(
+                door.scope,
+                rows -> {
+                  packet.checkDeadline();
+                  return hold(packet, query.apply(rows));
+                });
+    BiConsumer<JsonText, Throwable> done =
+        (data, cause) -> {
+          unsizedAnswers--;
+          answer(packet, data, cause);
+        };
+    var _ =
+        result.isDone() ? result.whenComplete(done) : result.whenCompleteAsync(done, socket.loop());
   }
 
-  private void write(Packet packet, Function<Txn, JsonText> change, boolean grows, Runnable afterwards) {
+  private void write(
+      Packet packet, Function<Txn, JsonText> change, boolean grows, Runnable afterwards) {
     var command = new PathWrite(packet, txn -> hold(packet, change.apply(txn)), grows);
-    var _ = door.shard.submit(door.scope, command).settled().whenCompleteAsync((data, cause) -> {
-      afterwards.run();
-      answer(packet, data, cause);
-    }, socket.loop());
+    var _ =
+        door.shard
+            .submit(door.scope, command)
+            .settled()
+            .whenCompleteAsync(
+                (data, cause) -> {
+                  afterwards.run();
+                  answer(packet, data, cause);
+                },
+                socket.loop());
   }
 
   /** Any thread. Counts a large result at once; a write whose result does not fit is undone. */
@@ -261,7 +280,7 @@ final class PathConnection implements SocketProtocol {
 
   private void answer(Packet packet, @Nullable JsonText data, @Nullable Throwable cause) {
     socket.reserve(-packet.heldResultBytes);
- door.meter.record(cause == null ? 200 : 400, packet.ageNanos());
+    door.meter.record(cause == null ? 200 : 400, packet.ageNanos());
     answer(packet.bytes, packet.any("id"), data, cause);
   }
 

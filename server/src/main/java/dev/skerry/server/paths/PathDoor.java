@@ -1,9 +1,5 @@
 package dev.skerry.server.paths;
 
-import java.util.LinkedHashMap;
-import dev.skerry.server.http.SocketProtocol;
-import java.util.concurrent.TimeUnit;
-import dev.skerry.server.http.WebSocket;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.Scope;
 import dev.skerry.engine.codec.Bytes;
@@ -13,17 +9,21 @@ import dev.skerry.server.commands.CommandErrors;
 import dev.skerry.server.http.Door;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.RequestMeters;
+import dev.skerry.server.http.SocketProtocol;
+import dev.skerry.server.http.WebSocket;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.LinkedHashMap;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /** Upgrades requests for {@code /}, and holds what their connections share. */
 public final class PathDoor implements Door {
   private static final int MAX_TABLES_REPORTED = 1000;
- private static final long TIME_TO_LOG_IN_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final long TIME_TO_LOG_IN_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   final Shard shard;
   final Scope scope;

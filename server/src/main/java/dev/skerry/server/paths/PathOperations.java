@@ -117,8 +117,7 @@ final class PathOperations {
 
   private JsonText onArray(Draft draft, BiConsumer<FieldPath, JsonText> change) {
     change.accept(path, packet.any("element"));
-    return returnsArray() ? success("value", draft.at(path))
-        : SUCCESS;
+    return returnsArray() ? success("value", draft.at(path)) : SUCCESS;
   }
 
   private boolean returnsArray() {
@@ -150,7 +149,8 @@ final class PathOperations {
   private PathCall write(long ttlMillis, boolean grows, Function<Draft, JsonText> change) {
     var address = new Documents.Address(tableOf(packet), id);
     var edit = new Documents.Edit(address, Documents.Style.PATH, List.of(path), ttlMillis, null);
-    return new PathCall.Write(address, txn -> Documents.edit(txn, edit, change).result(), grows, returnsArray());
+    return new PathCall.Write(
+        address, txn -> Documents.edit(txn, edit, change).result(), grows, returnsArray());
   }
 
   private static Bytes tableOf(Packet packet) {
