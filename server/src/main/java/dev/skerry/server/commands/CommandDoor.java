@@ -8,11 +8,9 @@ import dev.skerry.features.commands.Payload;
 import dev.skerry.features.json.JsonReader;
 import dev.skerry.server.access.Caller;
 import dev.skerry.server.access.Gate;
-import dev.skerry.server.http.Door;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.RequestMeters;
 import dev.skerry.server.http.Responses;
-import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -23,7 +21,7 @@ import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
 
 /** {@code POST /v1/command} and {@code POST /v1/service-tokens}. */
-public final class CommandDoor implements Door {
+public final class CommandDoor implements CommandErrorsDoor {
   private static final String COMMAND = "/v1/command";
   private static final String SERVICE_TOKENS = "/v1/service-tokens";
   private static final Pattern JSON_TYPE =
@@ -105,15 +103,5 @@ public final class CommandDoor implements Door {
         dispatcher
             .run(envelope, caller)
             .thenApply(result -> Responses.json(RESULT.concat(result.bytes(), Bytes.utf8("}")))));
-  }
-
-  @Override
-  public FullHttpResponse refusal(Failure failure) {
-    return CommandErrors.of(failure);
-  }
-
-  @Override
-  public FullHttpResponse refusal(HttpResponseStatus status, String message) {
-    return CommandErrors.of(status, message);
   }
 }

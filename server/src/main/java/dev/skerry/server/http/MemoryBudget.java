@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Bounds what all connections hold together. Any thread may use it. */
-final class MemoryBudget {
+public final class MemoryBudget {
   /** A claim this small is never refused: the limit on connections bounds those. */
   static final long TINY_BYTES = 8 << 10;
 
@@ -21,7 +21,7 @@ final class MemoryBudget {
     this.capacity = capacity;
   }
 
-  static Failure exhausted() {
+  public static Failure exhausted() {
     return new Failure(Failure.Code.OVERLOADED, "too much data is in transit; retry");
   }
 

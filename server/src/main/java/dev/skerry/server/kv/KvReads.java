@@ -23,6 +23,7 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.util.AsciiString;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** The reader's side: one key, a scan, or the feed. */
 final class KvReads {
@@ -46,19 +47,8 @@ final class KvReads {
     }
     caller.require(grants -> grants.requireKey(Grants.Permission.READ, key));
     var condition = EntityTags.condition(exchange.headers());
-    whenFresh(
-        exchange,
-        () ->
-            answer(
-                exchange,
-                shard
-                    .reads()
-                    .lookUp(
-                        scope,
-                        rows -> {
-                          caller.checkStillValid(rows);
-                          return stamp(value(exchange, rows, key, condition), rows);
-                        })));
+    var read = checkedAndStamped(caller, rows -> value(exchange, rows, key, condition));
+    whenFresh(exchange, () -> answer(exchange, shard.reads().lookUp(scope, read)));
   }
 
   private static FullHttpResponse value(
@@ -97,19 +87,8 @@ final class KvReads {
             query.text("page"),
             query.flag("keys_only"));
     caller.require(grants -> grants.requireKeys(Grants.Permission.READ, scan.range()));
-    whenFresh(
-        exchange,
-        () ->
-            answer(
-                exchange,
-                shard
-                    .reads()
-                    .scan(
-                        scope,
-                        rows -> {
-                          caller.checkStillValid(rows);
-                          return stamp(Pages.scan(exchange, scan.read(rows)), rows);
-                        })));
+    var read = checkedAndStamped(caller, rows -> Pages.scan(exchange, scan.read(rows)));
+    whenFresh(exchange, () -> answer(exchange, shard.reads().scan(scope, read)));
   }
 
   void feed(Exchange exchange, Caller caller, Query query) {
@@ -125,6 +104,14 @@ final class KvReads {
       throw KvErrors.malformed("wait must be from 0 to 60s");
     }
     whenFresh(exchange, () -> new FeedPoll(exchange, caller, shard, scope).start(read, patience));
+  }
+
+  private static Function<Rows, FullHttpResponse> checkedAndStamped(
+      Caller caller, Function<Rows, FullHttpResponse> read) {
+    return rows -> {
+      caller.checkStillValid(rows);
+      return stamp(read.apply(rows), rows);
+    };
   }
 
   static FullHttpResponse stamp(FullHttpResponse response, Rows rows) {

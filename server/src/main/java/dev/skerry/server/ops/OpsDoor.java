@@ -1,11 +1,10 @@
 package dev.skerry.server.ops;
 
-import dev.skerry.engine.Failure;
 import dev.skerry.engine.shard.Shard;
 import dev.skerry.engine.store.DiskGuard;
 import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.commands.CommandErrors;
-import dev.skerry.server.http.Door;
+import dev.skerry.server.commands.CommandErrorsDoor;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.Json;
 import dev.skerry.server.http.RequestMeters;
@@ -25,7 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /** {@code /health}, {@code /ready} and {@code /metrics}. */
-public final class OpsDoor implements Door {
+public final class OpsDoor implements CommandErrorsDoor {
   private static final Set<String> PATHS = Set.of("/health", "/ready", "/metrics");
 
   private final Shard shard;
@@ -101,15 +100,5 @@ public final class OpsDoor implements Door {
       throw new UncheckedIOException(e);
     }
     return Responses.of(HttpResponseStatus.OK, PrometheusTextFormatWriter.CONTENT_TYPE, text);
-  }
-
-  @Override
-  public FullHttpResponse refusal(Failure failure) {
-    return CommandErrors.of(failure);
-  }
-
-  @Override
-  public FullHttpResponse refusal(HttpResponseStatus status, String message) {
-    return CommandErrors.of(status, message);
   }
 }

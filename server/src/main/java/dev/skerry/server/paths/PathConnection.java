@@ -9,6 +9,7 @@ import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.documents.Documents;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
+import dev.skerry.server.http.MemoryBudget;
 import dev.skerry.server.http.SocketProtocol;
 import dev.skerry.server.http.WebSocket;
 import java.util.concurrent.CompletableFuture;
@@ -45,10 +46,6 @@ final class PathConnection implements SocketProtocol {
   PathConnection(PathDoor door, WebSocket socket) {
     this.door = door;
     this.socket = socket;
-  }
-
-  static Failure busy() {
-    return new Failure(Failure.Code.OVERLOADED, "too much data is in transit");
   }
 
   @Override
@@ -256,7 +253,7 @@ final class PathConnection implements SocketProtocol {
   private JsonText hold(Packet packet, JsonText result) {
     if (result.length() > ON_LOOP_BYTES) {
       if (!socket.reserve(result.length())) {
-        throw busy();
+        throw MemoryBudget.exhausted();
       }
       packet.heldResultBytes = result.length();
     }

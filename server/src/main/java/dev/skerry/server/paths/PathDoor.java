@@ -5,14 +5,11 @@ import dev.skerry.engine.Scope;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.shard.Shard;
 import dev.skerry.server.access.AdminToken;
-import dev.skerry.server.commands.CommandErrors;
-import dev.skerry.server.http.Door;
+import dev.skerry.server.commands.CommandErrorsDoor;
 import dev.skerry.server.http.Exchange;
 import dev.skerry.server.http.RequestMeters;
 import dev.skerry.server.http.SocketProtocol;
 import dev.skerry.server.http.WebSocket;
-import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.LinkedHashMap;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,7 +18,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** Upgrades requests for {@code /}, and holds what their connections share. */
-public final class PathDoor implements Door {
+public final class PathDoor implements CommandErrorsDoor {
   private static final int MAX_TABLES_REPORTED = 1000;
   private static final long TIME_TO_LOG_IN_NANOS = TimeUnit.SECONDS.toNanos(5);
 
@@ -96,15 +93,5 @@ public final class PathDoor implements Door {
   /** Once for each table. */
   boolean mayLogTruncation(Bytes table) {
     return truncatedTables.size() < MAX_TABLES_REPORTED && truncatedTables.add(table.toString());
-  }
-
-  @Override
-  public FullHttpResponse refusal(Failure failure) {
-    return CommandErrors.of(failure);
-  }
-
-  @Override
-  public FullHttpResponse refusal(HttpResponseStatus status, String message) {
-    return CommandErrors.of(status, message);
   }
 }

@@ -5,6 +5,7 @@ import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.documents.Documents;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
+import dev.skerry.server.http.MemoryBudget;
 import dev.skerry.server.http.WebSocket;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
@@ -99,7 +100,7 @@ final class TableListing {
             part.written(),
             finished ? Bytes.utf8("]").concat(Answers.AFTER_DATA) : Bytes.EMPTY);
     if (!socket.reserve(text.length())) {
-      throw PathConnection.busy();
+      throw MemoryBudget.exhausted();
     }
     return text;
   }
