@@ -28,7 +28,7 @@ public record Claims(Bytes id, Scopes.Name scope, Grants grants, long expiresAt)
   public static Claims of(Payload claims) {
     claims.only(
         "id", "namespace", "partition", "resources", "permissions", "expires_at_ms", "filter");
-    if (claims.has("filter") && !claims.any("filter").is(JsonText.Type.NULL)) {
+    if (claims.hasValue("filter")) {
       throw Payload.invalid("a service token takes no filter");
     }
     var resources =

@@ -19,12 +19,25 @@ public final class Actions {
   /** A read that the caller could make smaller is refused past this. */
   public static final int MAX_RESULT_BYTES = 4 << 20;
 
+  /** Even an answer that has no smaller form is refused past this. */
+  public static final int MAX_WHOLE_RESULT_BYTES = 32 << 20;
+
   private static final String TRANSACTION = "transaction";
   private static final int MAX_TRANSACTION_RESULT_BYTES = 8 << 20;
 
   private record Action(Guard guard, Function<Payload, Step> parser) {}
 
   private final Map<String, Action> byName = new TreeMap<>();
+
+  /** Call as an answer grows, so that it is refused in bounded memory. */
+  public static JsonBuilder limit(JsonBuilder answer, int maxBytes) {
+    if (answer.length() > maxBytes) {
+      throw new Failure(
+          Failure.Code.RESULT_TOO_LARGE,
+          "the answer would be over %d MiB; ask for less".formatted(maxBytes >> 20));
+    }
+    return answer;
+  }
 
   public Set<String> names() {
     var names = new TreeSet<>(byName.keySet());
@@ -66,7 +79,7 @@ public final class Actions {
     if (action == null) {
       throw new Failure(Failure.Code.UNSUPPORTED, "there is no action " + name);
     }
-    return action.parser.apply(payload);
+    return action.parser.apply(payload.by(grants));
   }
 
   private Step transaction(Payload payload, @Nullable Grants grants) {
@@ -89,9 +102,7 @@ public final class Actions {
   private static JsonText runAll(Txn txn, List<Step> steps) {
     var answer = JsonBuilder.object().name("results").open('[');
     for (var step : steps) {
-      if (answer.value(step.runIn(txn)).length() > MAX_TRANSACTION_RESULT_BYTES) {
-        throw new Failure(Failure.Code.RESULT_TOO_LARGE, "a transaction's results may be 8 MiB");
-      }
+      limit(answer.value(step.runIn(txn)), MAX_TRANSACTION_RESULT_BYTES);
     }
     return answer.close(']').build();
   }

@@ -22,6 +22,7 @@ public final class Payload {
 
   private final @Nullable JsonText text;
   private Scopes.@Nullable Name scope;
+  private @Nullable Grants grants;
   private final Map<String, JsonText> fields = new HashMap<>();
 
   public Payload(String what, JsonText text) {
@@ -59,6 +60,17 @@ public final class Payload {
     return requireNonNull(scope);
   }
 
+  /** Records who sent the command. Null grants are the admin's. */
+  public Payload by(@Nullable Grants sender) {
+    grants = sender;
+    return this;
+  }
+
+  /** For a permission that depends on stored data, and so cannot be a {@link Guard}. */
+  public @Nullable Grants grants() {
+    return grants;
+  }
+
   public JsonText asText() {
     return requireNonNull(text);
   }
@@ -78,6 +90,11 @@ public final class Payload {
     return fields.containsKey(field);
   }
 
+  /** For the few fields in which null stands for the default. */
+  public boolean hasValue(String field) {
+    return has(field) && !any(field).is(JsonText.Type.NULL);
+  }
+
   public @Nullable JsonText optional(String field) {
     return fields.get(field);
   }
@@ -91,7 +108,7 @@ public final class Payload {
   }
 
   public Payload object(String field) {
-    return new Payload(field, any(field));
+    return new Payload(field, any(field)).by(grants);
   }
 
   public List<JsonText> list(String field, int least, int most) {
@@ -167,8 +184,12 @@ public final class Payload {
   }
 
   public long number(String field) {
+    return number(field, 0, Long.MAX_VALUE);
+  }
+
+  public long number(String field, long least, long most) {
     var _ = any(field);
-    return number(field, 0);
+    return number(field, least, most, least);
   }
 
   public long number(String field, long byDefault) {

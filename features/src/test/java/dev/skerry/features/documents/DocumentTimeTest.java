@@ -1,5 +1,7 @@
 package dev.skerry.features.documents;
 
+import dev.skerry.features.ActionsFixture;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.skerry.engine.Failure;
@@ -15,7 +17,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What depends on the clock, or on work that goes on between commands. */
-class DocumentTimeTest extends DocumentsFixture {
+class DocumentTimeTest extends ActionsFixture {
   private JsonText put(String id, String more) {
     return call("document.put", "{'collection':'c','id':'" + id + "'," + more + "}");
   }

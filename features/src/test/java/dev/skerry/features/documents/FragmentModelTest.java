@@ -1,5 +1,7 @@
 package dev.skerry.features.documents;
 
+import dev.skerry.features.ActionsFixture;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -24,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Random path operations on one large document, against plain maps and lists. */
-class FragmentModelTest extends DocumentsFixture {
+class FragmentModelTest extends ActionsFixture {
   private static final Documents.Address ADDRESS =
       new Documents.Address(Bytes.utf8("c"), Bytes.utf8("d"));
 

@@ -1,5 +1,7 @@
 package dev.skerry.features.documents;
 
+import dev.skerry.features.ActionsFixture;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -19,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two collections get the same random writes, and only one has indexes. */
-class IndexEquivalenceTest extends DocumentsFixture {
+class IndexEquivalenceTest extends ActionsFixture {
   private static final List<String> FIELDS = List.of("a", "b", "n.c");
   private static final List<String> VALUES =
       List.of(

@@ -1,4 +1,4 @@
-package dev.skerry.features.documents;
+package dev.skerry.features;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,7 +7,6 @@ import dev.skerry.engine.Range;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.common.Scopes;
 import dev.skerry.engine.testing.TestEngine;
-import dev.skerry.features.Features;
 import dev.skerry.features.commands.Actions;
 import dev.skerry.features.commands.Payload;
 import dev.skerry.features.commands.Step;
@@ -20,10 +19,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Actions on a real engine. JSON in these tests is written with single quotes. */
-abstract class DocumentsFixture {
+public abstract class ActionsFixture {
   private static final Scopes.Name SCOPE = new Scopes.Name("test", "default");
 
-  TestEngine engine;
+  protected TestEngine engine;
   private final Actions actions = Features.actions(SCOPE);
 
   @BeforeEach
@@ -36,28 +35,28 @@ abstract class DocumentsFixture {
     engine.close();
   }
 
-  static JsonText json(String text) {
+  protected static JsonText json(String text) {
     return JsonReader.readObject(("{\"v\":" + text.replace('\'', '"') + "}").getBytes(UTF_8))
         .member(Bytes.utf8("v"));
   }
 
-  Step prepare(String action, String payload) {
+  protected Step prepare(String action, String payload) {
     return actions.prepare(action, new Payload("payload", json(payload)).in(SCOPE), null);
   }
 
-  CompletableFuture<JsonText> attempt(String action, String payload) {
+  protected CompletableFuture<JsonText> attempt(String action, String payload) {
     return engine.submit(prepare(action, payload)::runIn);
   }
 
-  JsonText call(String action, String payload) {
+  protected JsonText call(String action, String payload) {
     return attempt(action, payload).join();
   }
 
-  static JsonText field(JsonText object, String name) {
+  protected static JsonText field(JsonText object, String name) {
     return object.member(Bytes.utf8(name));
   }
 
-  long rowsIn(KeySpace<Owned, ?> space) {
+  protected long rowsIn(KeySpace<?, ?> space) {
     return engine.read(
         rows -> {
           long count = 0;
