@@ -28,6 +28,8 @@ public final class Failure extends RuntimeException {
     /** A unique index has those values already. */
     DUPLICATE,
     HISTORY_UNAVAILABLE,
+    /** No binding matches a topic. */
+    UNROUTABLE,
     QUOTA_EXCEEDED,
     /** The data is not in the state that the request demanded. */
     PRECONDITION_FAILED,

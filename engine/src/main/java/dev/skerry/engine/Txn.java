@@ -23,6 +23,16 @@ public interface Txn extends Rows {
 
   <S> void cancel(Timer<S> timer, S subject, long dueAt);
 
+  /** Moves a timer. As either time, {@link Long#MAX_VALUE} means that it is not set. */
+  default <S> void reschedule(Timer<S> timer, S subject, long from, long to) {
+    if (from != Long.MAX_VALUE) {
+      cancel(timer, subject, from);
+    }
+    if (to != Long.MAX_VALUE) {
+      schedule(timer, subject, to);
+    }
+  }
+
   /** Tells the subscribers of committed batches, on every node, once this command is durable. */
   void announce(Notice notice);
 

@@ -10,6 +10,7 @@ import dev.skerry.engine.testing.TestEngine;
 import dev.skerry.features.commands.Actions;
 import dev.skerry.features.commands.Payload;
 import dev.skerry.features.commands.Step;
+import dev.skerry.features.jobs.Receivers;
 import dev.skerry.features.json.JsonReader;
 import dev.skerry.features.json.JsonText;
 import java.nio.file.Path;
@@ -23,7 +24,7 @@ public abstract class ActionsFixture {
   private static final Scopes.Name SCOPE = new Scopes.Name("test", "default");
 
   protected TestEngine engine;
-  private final Actions actions = Features.actions(SCOPE);
+  private final Actions actions = Features.actions(SCOPE, Receivers.DEFAULT);
 
   @BeforeEach
   void open(@TempDir Path folder) {

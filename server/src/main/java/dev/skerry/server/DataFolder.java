@@ -40,6 +40,10 @@ public final class DataFolder implements AutoCloseable {
     return root.resolve("admin-token");
   }
 
+  public static Path webhookKeyIn(Path root) {
+    return root.resolve("webhook-key");
+  }
+
   Path shard() {
     return root.resolve("shard-0");
   }

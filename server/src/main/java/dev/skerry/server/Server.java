@@ -12,6 +12,7 @@ import dev.skerry.engine.store.DiskGuard;
 import dev.skerry.engine.store.Store;
 import dev.skerry.engine.store.StoreSettings;
 import dev.skerry.features.Features;
+import dev.skerry.features.jobs.Receivers;
 import dev.skerry.features.kv.Feed;
 import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.commands.CommandDoor;
@@ -22,6 +23,8 @@ import dev.skerry.server.kv.KvDoor;
 import dev.skerry.server.ops.Gauges;
 import dev.skerry.server.ops.OpsDoor;
 import dev.skerry.server.paths.PathDoor;
+import dev.skerry.server.webhooks.SigningKey;
+import dev.skerry.server.webhooks.Webhooks;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -69,6 +72,13 @@ public final class Server implements AutoCloseable {
             ? settings.adminToken()
             : AdminToken.keptIn(DataFolder.adminTokenIn(settings.data()));
 
+    var key =
+        SigningKey.choose(
+            settings.webhooks().key(),
+            token,
+            settings.adminToken() != null,
+            DataFolder.webhookKeyIn(settings.data()));
+    var receivers = new Receivers(settings.webhooks().allowed(), key.revealsAdminToken());
     // On a small disk, the usual sizes would leave no room for data.
     long memtableBytes = Math.clamp(folder.diskBytes() / 32, MIB, 64 * MIB);
     long reserveBytes =
@@ -103,11 +113,13 @@ public final class Server implements AutoCloseable {
     var doors =
         List.<Door>of(
             new OpsDoor(shard, disk, token, registry, workers, meters),
-            new CommandDoor(shard, Features.actions(settings.homeScope()), gate, workers, meters),
+            new CommandDoor(
+                shard, Features.actions(settings.homeScope(), receivers), gate, workers, meters),
             new PathDoor(shard, home, settings.paths(), token, workers, meters),
             new KvDoor(shard, home, settings.homeScope(), gate, workers, meters));
     var http = new HttpServer(settings.listen(), doors, settings.httpLimits(), meters);
     gauges.watch(http);
+    own(new Webhooks(shard, key, settings.webhooks().resolver(), receivers, time)).start();
     // The event loops go last, since the other parts hand their answers to them.
     parts.addLast(http);
     parts.addFirst(() -> http.drain(DRAIN_TIME));

@@ -5,6 +5,7 @@ import dev.skerry.features.kv.Feed;
 import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.http.HttpLimits;
 import dev.skerry.server.paths.PathSettings;
+import dev.skerry.server.webhooks.WebhookSettings;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,5 +30,6 @@ public record Settings(
     @Nullable Long diskReserveBytes,
     HttpLimits httpLimits,
     PathSettings paths,
+    WebhookSettings webhooks,
     boolean resetClock,
     boolean salvage) {}

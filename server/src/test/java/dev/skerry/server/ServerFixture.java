@@ -11,6 +11,7 @@ import dev.skerry.engine.store.Batch;
 import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.http.HttpLimits;
 import dev.skerry.server.paths.PathSettings;
+import dev.skerry.server.webhooks.WebhookSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -67,6 +68,7 @@ abstract class ServerFixture {
             1L << 20,
             limits,
             PathSettings.DEFAULT,
+            WebhookSettings.DEFAULT,
             false,
             false);
     server =

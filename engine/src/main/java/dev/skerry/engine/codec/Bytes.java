@@ -3,6 +3,7 @@ package dev.skerry.engine.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,11 @@ public final class Bytes implements Comparable<Bytes> {
       joined.raw(other);
     }
     return joined.toBytes();
+  }
+
+  /** These bytes as lower-case hexadecimal digits. */
+  public Bytes hex() {
+    return utf8(HexFormat.of().formatHex(array, offset, offset + length));
   }
 
   public boolean startsWith(Bytes prefix) {

@@ -2,6 +2,7 @@ package dev.skerry.engine.common;
 
 import dev.skerry.engine.Cursor;
 import dev.skerry.engine.KeySpace;
+import dev.skerry.engine.Notice;
 import dev.skerry.engine.Range;
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.Scope;
@@ -70,6 +71,7 @@ public final class Scopes {
   /** Erases the transaction's scope. Its name gets a new number if it is used again. */
   public static void drop(Txn txn, Name name) {
     txn.delete(NUMBERS, name);
+    txn.announce(new Notice(DROPPED.id(), txn.scope(), Bytes.EMPTY));
     txn.put(DROPPED, txn.scope().number(), Codec.Only.ROW);
     for (int id = 0; id < 0xFF; id++) {
       var space = new KeySpace<>(id, KeySpace.Kind.UNMETERED, Codec.RAW, Codec.RAW);
@@ -79,6 +81,11 @@ public final class Scopes {
         }
       }
     }
+  }
+
+  /** Whether the notice says that its scope has been dropped. */
+  public static boolean isDrop(Notice notice) {
+    return notice.spaceId() == DROPPED.id();
   }
 
   public static boolean isDropped(Rows rows) {

@@ -1,23 +1,43 @@
 package dev.skerry.engine.shard;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.skerry.engine.Notice;
 import dev.skerry.engine.store.Batch;
 import dev.skerry.engine.store.Store;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Lets readers wait for a commit without polling. Any thread may ask. */
+@SuppressWarnings("UndefinedEquals") // Futures are told apart by identity.
 public final class Watches {
-  private record Watch(Predicate<Batch> test, CompletableFuture<Void> event) {}
+  /**
+   * Is called on the thread that applied a batch, before its replies leave, so it must be quick.
+   */
+  public interface Listener {
+    void noticed(Set<Notice> notices);
+
+    /** A new epoch has begun, and anything may have changed unannounced. */
+    void missed();
+  }
 
   private final Store store;
-  private final Set<Watch> waiting = ConcurrentHashMap.newKeySet();
+  private final Map<Notice, Set<CompletableFuture<Void>>> byNotice = new ConcurrentHashMap<>();
+  private final Map<CompletableFuture<Void>, Long> byRevision = new ConcurrentHashMap<>();
+  private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
   Watches(Store store) {
     this.store = store;
     store.subscribe(this::committed);
+  }
+
+  public void listen(Listener listener) {
+    listeners.add(listener);
   }
 
   /**
@@ -25,32 +45,55 @@ public final class Watches {
    * and complete the future yourself to stop waiting.
    */
   public CompletableFuture<Void> next(Notice notice) {
-    return when(batch -> batch.opensEpoch() || batch.effects().notices().contains(notice));
+    var event = new CompletableFuture<Void>();
+    byNotice.compute(
+        notice,
+        (_, others) -> {
+          var events = others == null ? new HashSet<CompletableFuture<Void>>() : others;
+          events.add(event);
+          return events;
+        });
+    var _ =
+        event.whenComplete(
+            (_, _) ->
+                byNotice.computeIfPresent(
+                    notice,
+                    (_, events) -> events.remove(event) && events.isEmpty() ? null : events));
+    return event;
   }
 
   /** Completes once reads include the revision. Complete it yourself to stop waiting. */
   public CompletableFuture<Void> revision(long revision) {
-    var reached = when(batch -> batch.position().revision() >= revision);
+    var reached = new CompletableFuture<Void>();
+    byRevision.put(reached, revision);
+    var _ = reached.whenComplete((_, _) -> byRevision.remove(reached));
     if (store.position().revision() >= revision) {
       reached.complete(null);
     }
     return reached;
   }
 
-  private CompletableFuture<Void> when(Predicate<Batch> test) {
-    var watch = new Watch(test, new CompletableFuture<>());
-    waiting.add(watch);
-    var _ = watch.event.whenComplete((_, _) -> waiting.remove(watch));
-    return watch.event;
-  }
-
   private void committed(Batch batch) {
-    if (!waiting.isEmpty()) {
-      for (var watch : waiting) {
-        if (watch.test.test(batch)) {
-          watch.event.complete(null);
-        }
+    var notices = batch.effects().notices();
+    if (batch.opensEpoch()) {
+      listeners.forEach(Listener::missed);
+      List.copyOf(byNotice.keySet()).forEach(this::wake);
+    } else if (!notices.isEmpty()) {
+      listeners.forEach(listener -> listener.noticed(notices));
+      if (!byNotice.isEmpty()) {
+        notices.forEach(this::wake);
       }
     }
+    byRevision.forEach(
+        (reached, revision) -> {
+          if (batch.position().revision() >= revision) {
+            reached.complete(null);
+          }
+        });
+  }
+
+  private void wake(Notice notice) {
+    requireNonNullElse(byNotice.remove(notice), Set.<CompletableFuture<Void>>of())
+        .forEach(event -> event.complete(null));
   }
 }

@@ -2,7 +2,9 @@ package dev.skerry.features.access;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.KeySpace;
+import dev.skerry.engine.Notice;
 import dev.skerry.engine.Rows;
+import dev.skerry.engine.Scope;
 import dev.skerry.engine.TimeSource;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
@@ -68,6 +70,15 @@ public record Claims(Bytes id, Scopes.Name scope, Grants grants, long expiresAt)
     }
   }
 
+  /** What revoking this token announces. */
+  public Notice revoked() {
+    return noticeOf(revocation(scope, id));
+  }
+
+  private static Notice noticeOf(Bytes revocation) {
+    return new Notice(REVOKED.id(), Scope.SHARD, revocation);
+  }
+
   public void checkNotRevoked(Rows rows) {
     if (rows.get(REVOKED, revocation(scope, id)).isPresent()) {
       throw new Failure(Failure.Code.UNAUTHORIZED, "the token has been revoked");
@@ -82,6 +93,7 @@ public record Claims(Bytes id, Scopes.Name scope, Grants grants, long expiresAt)
           var id = revocation(payload.scope(), payload.text("id", 256));
           return txn -> {
             txn.put(REVOKED, id, Codec.Only.ROW);
+            txn.announce(noticeOf(id));
             return JsonBuilder.object().put("revoked", true).build();
           };
         });

@@ -8,13 +8,10 @@ import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.commands.Payload;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.UUID;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 
 /** A token is its claims and their signature, so minting stores nothing. */
 public final class ServiceTokens {
@@ -66,12 +63,6 @@ public final class ServiceTokens {
   }
 
   private static byte[] sign(byte[] key, String content) {
-    try {
-      var mac = Mac.getInstance("HmacSHA256");
-      mac.init(new SecretKeySpec(key, "HmacSHA256"));
-      return mac.doFinal(content.getBytes(UTF_8));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException(e);
-    }
+    return Hmac.sha256(key, Bytes.utf8(content));
   }
 }

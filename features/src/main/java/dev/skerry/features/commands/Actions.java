@@ -92,11 +92,13 @@ public final class Actions {
             ? Payload.invalid(name + " cannot be part of a transaction")
             : Grants.forbidden(name);
       }
-      steps.add(prepare(name, command.object("payload").in(payload.scope()), grants));
+      var step = prepare(name, command.object("payload").in(payload.scope()), grants);
+      if (step instanceof Step.Poll poll && poll.waitMillis() > 0) {
+        throw Payload.invalid("wait_ms cannot be used inside a transaction");
+      }
+      steps.add(step);
     }
-    boolean drains =
-        steps.stream().allMatch(step -> step instanceof Step.Write write && write.drains());
-    return new Step.Write(txn -> runAll(txn, steps), drains);
+    return new Step.Write(txn -> runAll(txn, steps), steps.stream().allMatch(Step::drains));
   }
 
   private static JsonText runAll(Txn txn, List<Step> steps) {

@@ -26,6 +26,11 @@ public record Grants(Set<Permission> permissions, List<String> resources) {
     require(permission, resources.contains(resource), resource);
   }
 
+  /** For an action whose resource is known only once it runs. */
+  public void require(Permission permission) {
+    require(permission, true, "anything");
+  }
+
   public void requireKey(Permission permission, Bytes key) {
     requireKeys(permission, Range.of(key, key.successor()));
   }

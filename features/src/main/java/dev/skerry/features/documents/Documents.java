@@ -9,7 +9,6 @@ import dev.skerry.engine.codec.Codec;
 import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.scopes.Event;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -26,9 +25,7 @@ public final class Documents {
             in -> new Address(in.sized(), in.rest()));
 
     Bytes resource() {
-      var hex = HexFormat.of();
-      return Bytes.utf8(
-          hex.formatHex(collection.toArray()) + "/" + hex.formatHex(id.toArray()) + "/");
+      return Bytes.utf8(collection.hex() + "/" + id.hex() + "/");
     }
   }
 
@@ -106,7 +103,7 @@ public final class Documents {
       Purge.start(txn, old.generation());
       old.indexes().forEach(index -> Purge.start(txn, index.number()));
     }
-    var resource = Bytes.utf8(HexFormat.of().formatHex(collection.toArray()) + "/");
+    var resource = Bytes.utf8(collection.hex() + "/");
     new Event(
             "collection.cleared",
             resource,

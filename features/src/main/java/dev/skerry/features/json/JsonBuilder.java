@@ -75,6 +75,10 @@ public final class JsonBuilder {
     return this;
   }
 
+  public JsonBuilder stringOrNull(@Nullable Bytes text) {
+    return text == null ? value(null) : string(text);
+  }
+
   public JsonBuilder put(String name, @Nullable JsonText value) {
     return name(name).value(value);
   }

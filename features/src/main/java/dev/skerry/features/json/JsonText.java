@@ -36,6 +36,10 @@ public record JsonText(Bytes bytes) {
     return value ? TRUE : FALSE;
   }
 
+  public static JsonText of(Bytes string) {
+    return new JsonText(new JsonBuilder(string.length() + 2).string(string).written());
+  }
+
   public Type type() {
     return switch (bytes.array()[bytes.offset()]) {
       case '{' -> Type.OBJECT;

@@ -13,6 +13,7 @@ import dev.skerry.features.commands.Listing;
 import dev.skerry.features.commands.Payload;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** {@code scope.*}. */
@@ -24,7 +25,8 @@ public final class ScopeActions {
 
   private ScopeActions() {}
 
-  public static void register(Actions actions, Scopes.Name home) {
+  /** {@code reconfigured} runs after each change of a scope's limits. */
+  public static void register(Actions actions, Scopes.Name home, Consumer<Txn> reconfigured) {
     actions.drain(
         "scope.configure",
         Guard.ADMIN,
@@ -38,6 +40,7 @@ public final class ScopeActions {
           return txn -> {
             var limits = changed(ScopeLimits.of(txn), payload);
             limits.save(txn);
+            reconfigured.accept(txn);
             return describe(limits);
           };
         });

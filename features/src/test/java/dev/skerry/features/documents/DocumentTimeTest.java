@@ -1,12 +1,11 @@
 package dev.skerry.features.documents;
 
-import dev.skerry.features.ActionsFixture;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.testing.TestEngine;
+import dev.skerry.features.ActionsFixture;
 import dev.skerry.features.commands.Step;
 import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.JsonText;

@@ -1,13 +1,12 @@
 package dev.skerry.features.documents;
 
-import dev.skerry.features.ActionsFixture;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.testing.TestEngine;
+import dev.skerry.features.ActionsFixture;
 import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.JsonText;
 import java.util.ArrayList;

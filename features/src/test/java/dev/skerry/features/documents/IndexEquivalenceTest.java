@@ -1,7 +1,5 @@
 package dev.skerry.features.documents;
 
-import dev.skerry.features.ActionsFixture;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -9,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.testing.Eventually;
+import dev.skerry.features.ActionsFixture;
 import dev.skerry.features.commands.Step;
 import dev.skerry.features.json.JsonText;
 import java.time.Duration;

@@ -5,15 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.TimeSource;
+import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.access.ServiceTokens;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.security.MessageDigest;
-import java.security.SecureRandom;
-import java.util.HexFormat;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -44,15 +40,7 @@ public final class AdminToken {
 
   /** Reads the file, after making it with a random token if it does not exist. */
   public static AdminToken keptIn(Path file) throws IOException {
-    if (Files.notExists(file)) {
-      var random = new byte[32];
-      new SecureRandom().nextBytes(random);
-      // A temporary file is readable by its owner alone, and the move leaves no half-written token.
-      var draft = Files.createTempFile(file.toAbsolutePath().getParent(), "admin-token", null);
-      Files.writeString(draft, HexFormat.of().formatHex(random) + "\n", StandardOpenOption.SYNC);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    }
-    return of(Files.readString(file), file.toString());
+    return of(Secrets.keptIn(file), file.toString());
   }
 
   /** Throws unless the {@code Authorization} header carries this token. */
@@ -64,6 +52,15 @@ public final class AdminToken {
 
   public boolean matches(byte[] offered) {
     return MessageDigest.isEqual(offered, secret);
+  }
+
+  /** The token's own bytes, behind a prefix. */
+  public byte[] after(String prefix) {
+    return Bytes.utf8(prefix).concat(Bytes.of(secret)).toArray();
+  }
+
+  public boolean isPartOf(byte[] other) {
+    return new String(other, ISO_8859_1).contains(new String(secret, ISO_8859_1));
   }
 
   /** Service tokens are signed with a key that is derived from this token. */

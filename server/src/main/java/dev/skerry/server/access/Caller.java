@@ -1,10 +1,13 @@
 package dev.skerry.server.access;
 
 import dev.skerry.engine.Rows;
+import dev.skerry.engine.Scope;
 import dev.skerry.engine.TimeSource;
 import dev.skerry.engine.common.Scopes;
+import dev.skerry.engine.shard.Shard;
 import dev.skerry.features.access.Claims;
 import dev.skerry.features.commands.Grants;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,21 @@ public record Caller(@Nullable Claims claims, TimeSource time) {
     if (claims != null && !claims.scope().equals(scope)) {
       throw Grants.forbidden("the scope " + scope);
     }
+  }
+
+  /** Fails if the token has expired or been revoked by now. */
+  public CompletableFuture<Caller> verify(Shard shard) {
+    if (claims == null) {
+      return CompletableFuture.completedFuture(this);
+    }
+    return shard
+        .reads()
+        .lookUp(
+            Scope.SHARD,
+            rows -> {
+              checkStillValid(rows);
+              return this;
+            });
   }
 
   /** Call with the rows that the request reads or writes, so no revocation slips in between. */

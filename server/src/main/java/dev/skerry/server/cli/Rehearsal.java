@@ -6,6 +6,7 @@ import dev.skerry.engine.TimeSource;
 import dev.skerry.engine.log.LocalLog;
 import dev.skerry.engine.store.NativeLibrary;
 import dev.skerry.server.Server;
+import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.http.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -45,7 +46,9 @@ public final class Rehearsal {
         Main.commandLine(Map.of())
             .parseArgs("serve", "--listen", "127.0.0.1:0", "--data", arguments[1])
             .subcommand();
-    var settings = ((ServeCommand) serve.commandSpec().userObject()).settings(TOKEN, null);
+    var settings =
+        ((ServeCommand) serve.commandSpec().userObject())
+            .settings(Map.of(AdminToken.VARIABLE, TOKEN));
     try (var server = new Server(settings, TimeSource.SYSTEM, LocalLog::new);
         var clients = Executors.newFixedThreadPool(CONNECTIONS)) {
       var _ = Greeting.of(settings, server.address());

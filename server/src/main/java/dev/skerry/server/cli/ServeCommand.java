@@ -11,11 +11,16 @@ import dev.skerry.server.Server;
 import dev.skerry.server.Settings;
 import dev.skerry.server.access.AdminToken;
 import dev.skerry.server.http.HttpLimits;
+import dev.skerry.server.webhooks.SigningKey;
+import dev.skerry.server.webhooks.WebhookSettings;
+import dev.skerry.server.webhooks.Webhooks;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -100,6 +105,15 @@ final class ServeCommand implements Callable<Integer> {
   private int maxConnections;
 
   @Option(
+      names = "--webhook-allow",
+      paramLabel = "HOST",
+      split = ",",
+      description =
+          "Private receivers that service tokens may name: NAME, *.DOMAIN, ADDRESS or"
+              + " ADDRESS/BITS.")
+  private List<String> webhookAllow = List.of();
+
+  @Option(
       names = "--reset-clock",
       arity = "0..1",
       fallbackValue = "true",
@@ -121,8 +135,7 @@ final class ServeCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Thread.setDefaultUncaughtExceptionHandler(ServeCommand::crash);
-    var settings =
-        settings(System.getenv(AdminToken.VARIABLE), System.getenv(PathOptions.PASSWORD_VARIABLE));
+    var settings = settings(System.getenv());
     var server = new Server(settings, TimeSource.SYSTEM, LocalLog::new);
     Runtime.getRuntime()
         .addShutdownHook(
@@ -136,7 +149,8 @@ final class ServeCommand implements Callable<Integer> {
     return 0;
   }
 
-  Settings settings(@Nullable String adminToken, @Nullable String pathPassword) {
+  Settings settings(Map<String, String> variables) {
+    var adminToken = variables.get(AdminToken.VARIABLE);
     if (maxConnections < 1) {
       throw new Failure(Failure.Code.INVALID, "--max-connections must be at least 1");
     }
@@ -157,7 +171,9 @@ final class ServeCommand implements Callable<Integer> {
         cacheBytes,
         diskReserveBytes,
         HttpLimits.withConnections(Math.min(maxConnections, spareFileHandles())),
-        paths.settings(pathPassword),
+        paths.settings(variables.get(PathOptions.PASSWORD_VARIABLE)),
+        new WebhookSettings(
+            variables.get(SigningKey.VARIABLE), webhookAllow, WebhookSettings.DEFAULT.resolver()),
         resetClock,
         salvage);
   }
@@ -169,7 +185,9 @@ final class ServeCommand implements Callable<Integer> {
             ? unix.getMaxFileDescriptorCount()
             : Integer.MAX_VALUE;
     return (int)
-        Math.min(Integer.MAX_VALUE, Math.max(limit / 4, limit - 2L * Store.MAX_OPEN_FILES));
+        Math.min(
+            Integer.MAX_VALUE,
+            Math.max(limit / 4, limit - 2L * Store.MAX_OPEN_FILES - Webhooks.MAX_CONNECTIONS));
   }
 
   /** All that was acknowledged is on disk, so stopping is safe and carrying on may not be. */

@@ -19,27 +19,31 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** {@code POST /v1/command} and {@code POST /v1/service-tokens}. */
+/** {@code POST /v1/command}, its socket, and {@code POST /v1/service-tokens}. */
 public final class CommandDoor implements CommandErrorsDoor {
   private static final String COMMAND = "/v1/command";
+  private static final String SOCKET = "/v1/commands";
   private static final String SERVICE_TOKENS = "/v1/service-tokens";
   private static final Pattern JSON_TYPE =
       Pattern.compile("(?i)application/([^;]*\\+)?json\\s*(;.*)?");
-  private static final int MAX_BODY_BYTES = 1 << 20;
+  static final int MAX_BODY_BYTES = 1 << 20;
   private static final int MEMORY_PER_BYTE = 4;
   private static final int ON_LOOP_BYTES = 32 << 10;
   private static final Bytes RESULT = Bytes.utf8("{\"result\":");
 
-  private final Dispatcher dispatcher;
-  private final Gate gate;
-  private final Executor workers;
+  final Shard shard;
+  final Dispatcher dispatcher;
+  final Gate gate;
+  final Executor workers;
   private final RequestMeters meters;
   private final Set<String> actionNames;
   private final Map<String, RequestMeters.Meter> meterByAction = new ConcurrentHashMap<>();
 
   public CommandDoor(
       Shard shard, Actions actions, Gate gate, Executor workers, RequestMeters meters) {
+    this.shard = shard;
     dispatcher = new Dispatcher(shard, actions);
     actionNames = actions.names();
     this.gate = gate;
@@ -49,11 +53,15 @@ public final class CommandDoor implements CommandErrorsDoor {
 
   @Override
   public boolean serves(String path) {
-    return path.equals(COMMAND) || path.equals(SERVICE_TOKENS);
+    return path.equals(COMMAND) || path.equals(SOCKET) || path.equals(SERVICE_TOKENS);
   }
 
   @Override
   public void handle(Exchange exchange) {
+    if (exchange.path().equals(SOCKET)) {
+      exchange.upgrade(MAX_BODY_BYTES, socket -> new CommandConnection(this, socket));
+      return;
+    }
     if (!exchange.method().equals(HttpMethod.POST)) {
       exchange.refuseMethod("POST");
       return;
@@ -78,7 +86,7 @@ public final class CommandDoor implements CommandErrorsDoor {
           Runnable work =
               minting
                   ? () -> mint(exchange, body)
-                  : () -> run(exchange, Envelope.parse(body), caller);
+                  : () -> run(exchange, Envelope.of(Payload.parse(body)), caller);
           if (body.length <= ON_LOOP_BYTES) {
             work.run();
           } else {
@@ -95,13 +103,22 @@ public final class CommandDoor implements CommandErrorsDoor {
                 .bytes()));
   }
 
+  /** Null for what is no action, so that clients cannot make up series. */
+  RequestMeters.@Nullable Meter meterFor(String action) {
+    var meter = meterByAction.get(action);
+    return meter != null || !actionNames.contains(action)
+        ? meter
+        : meterByAction.computeIfAbsent(action, meters::meter);
+  }
+
   private void run(Exchange exchange, Envelope envelope, Caller caller) {
-    if (actionNames.contains(envelope.action())) {
-      exchange.countAs(meterByAction.computeIfAbsent(envelope.action(), meters::meter));
+    var meter = meterFor(envelope.action());
+    if (meter != null) {
+      exchange.countAs(meter);
     }
     exchange.respondWhenDone(
         dispatcher
-            .run(envelope, caller)
+            .run(envelope, caller, new HttpClient(exchange))
             .thenApply(result -> Responses.json(RESULT.concat(result.bytes(), Bytes.utf8("}")))));
   }
 }

@@ -10,8 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A command as it was sent. An empty request id is none. */
 record Envelope(Scopes.Name scope, String action, Payload payload, Bytes requestId) {
-  static Envelope parse(byte[] body) {
-    var fields = Payload.parse(body);
+  static Envelope of(Payload fields) {
     var scope = Claims.scopeOf(fields);
     boolean named = fields.has("request_id") && !fields.string("request_id").isEmpty();
     return new Envelope(

@@ -103,6 +103,9 @@ public final class Exchange {
 
   /** Answers by turning the connection into a WebSocket. Call this from {@link Door#handle}. */
   public void upgrade(int maxFrameBytes, Function<WebSocket, SocketProtocol> protocol) {
+    if (!asksForSocket()) {
+      throw new Failure(Failure.Code.INVALID, path + " takes only WebSocket connections");
+    }
     answered.set(true);
     connection.upgrade(headers(), maxFrameBytes, protocol);
   }

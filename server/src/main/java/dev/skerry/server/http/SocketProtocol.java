@@ -13,5 +13,8 @@ public interface SocketProtocol {
   /** Whether every message that was handed over has been answered. */
   boolean isIdle();
 
+  /** No more messages will be handed over, so none should wait any longer. */
+  default void ending() {}
+
   void closed();
 }

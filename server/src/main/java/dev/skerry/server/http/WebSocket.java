@@ -23,6 +23,8 @@ import io.netty.handler.codec.http.websocketx.WebSocketFrame;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,6 +56,7 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
   private boolean reading;
   private boolean flushIsDue;
   private boolean ending;
+  private WebSocketCloseStatus farewell = WebSocketCloseStatus.ENDPOINT_UNAVAILABLE;
 
   WebSocket(Channel channel, FrameReader reader, MemoryBudget memory, LoopScheduling scheduling) {
     this.channel = channel;
@@ -83,6 +86,22 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
   /** Whether the client has taken most of what was sent. */
   public boolean isWritable() {
     return channel.isWritable();
+  }
+
+  /** Hands the outcome over on the event loop: at once, if it is there already. */
+  public <T> void whenDone(
+      CompletableFuture<T> outcome, BiConsumer<T, @Nullable Throwable> action) {
+    var _ =
+        outcome.isDone() ? outcome.whenComplete(action) : outcome.whenCompleteAsync(action, loop());
+  }
+
+  /** Sends a message, or ends the socket if there is no memory for it. */
+  public void offer(Bytes text) {
+    if (reserve(text.length())) {
+      send(text);
+    } else {
+      abort();
+    }
   }
 
   /** Sends a message whose length has been {@link #reserve}d. */
@@ -164,7 +183,7 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
     long gathered = unfinished == null ? 0 : unfinished.size();
     if (ending) {
       if (handler.isIdle()) {
-        close(WebSocketCloseStatus.ENDPOINT_UNAVAILABLE);
+        close(farewell);
       }
     } else if (mayRead(handler) && gathered + reader.undecodedBytes() > handler.maxMessageBytes()) {
       refuseTooLarge();
@@ -243,7 +262,18 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
   /** Answers the messages in hand, and takes no other. */
   void stop() {
     ending = true;
+    requireNonNull(protocol).ending();
     resume();
+  }
+
+  /** Like a stop, for a client that has no right to go on. */
+  public void dismiss() {
+    farewell = WebSocketCloseStatus.POLICY_VIOLATION;
+    stop();
+  }
+
+  public boolean isEnding() {
+    return ending;
   }
 
   void shedIfStalled() {

@@ -57,7 +57,13 @@ final class KvErrors {
       case NOT_COMMITTED -> error(SERVICE_UNAVAILABLE, "not_committed", message, "write_id", id);
       case OUTCOME_UNKNOWN ->
           locate(error(GATEWAY_TIMEOUT, "outcome_unknown", message, "write_id", id), id);
-      case INTERNAL, UNSUPPORTED, NOT_FOUND, WRONG_TYPE, DUPLICATE, HISTORY_UNAVAILABLE ->
+      case INTERNAL,
+          UNSUPPORTED,
+          NOT_FOUND,
+          WRONG_TYPE,
+          DUPLICATE,
+          HISTORY_UNAVAILABLE,
+          UNROUTABLE ->
           error(INTERNAL_SERVER_ERROR, "internal", message);
     };
   }

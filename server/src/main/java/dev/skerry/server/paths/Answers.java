@@ -41,6 +41,7 @@ final class Answers {
       case STORAGE_FULL, QUOTA_EXCEEDED -> "storage is full";
       case OVERLOADED, UNAVAILABLE, NOT_COMMITTED -> "server is busy";
       case OUTCOME_UNKNOWN,
+          UNROUTABLE,
           INTERNAL,
           UNSUPPORTED,
           FORBIDDEN,

@@ -6,6 +6,7 @@ import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.features.json.JsonReader;
 import dev.skerry.features.json.JsonText;
+import dev.skerry.server.pipeline.InFlight;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,18 +28,15 @@ final class Packet {
 
   private static final Map<String, Kind> FIELDS = fields();
 
-  final int bytes;
-
-  /** Set by the thread that makes the result, and read once that has been handed over. */
-  int heldResultBytes;
+  final InFlight.Ticket ticket;
 
   private final long receivedNanos;
   private final Map<String, JsonText> fields = new HashMap<>();
 
   /** Throws a {@link Failure} whose message is the detail of {@code Invalid JSON}. */
-  Packet(byte[] text, long receivedNanos) {
+  Packet(byte[] text, long receivedNanos, InFlight.Ticket ticket) {
     this.receivedNanos = receivedNanos;
-    bytes = text.length;
+    this.ticket = ticket;
     JsonReader.readObject(text, FIELDS::containsKey, this::take);
     if (optional("id") == null || optional("operation") == null) {
       throw malformed("id and operation are required");

@@ -19,6 +19,6 @@ record PathWrite(Packet packet, Function<Txn, JsonText> change, boolean grows)
 
   @Override
   public long heldBytes() {
-    return packet.bytes;
+    return packet.ticket.requestBytes();
   }
 }

@@ -1,19 +1,18 @@
-package dev.skerry.server.paths;
+package dev.skerry.server.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.skerry.features.documents.Documents;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Queue;
 
 /**
- * Keeps a connection's requests on one document in the order sent, while those on others overlap.
+ * Keeps a connection's requests on one subject in the order sent, while those on others overlap.
  * Writes are queued in order anyway, so only a read must wait: for the writes before it to commit.
- * What follows it on that document waits until it has pinned its view. Event loop only.
+ * What follows it on that subject waits until it has pinned its view. Event loop only.
  */
-final class Lanes {
+public final class Lanes<K> {
   private record Waiting(boolean writes, Runnable start) {}
 
   private static final class Lane {
@@ -21,10 +20,14 @@ final class Lanes {
     final Queue<Waiting> waiting = new ArrayDeque<>(0);
   }
 
-  private final Map<Documents.Address, Lane> lanes = new HashMap<>();
+  private final Map<K, Lane> lanes = new HashMap<>();
 
-  void read(Documents.Address address, Runnable start) {
-    var lane = lanes.get(address);
+  public boolean isBusy(K subject) {
+    return lanes.containsKey(subject);
+  }
+
+  public void read(K subject, Runnable start) {
+    var lane = lanes.get(subject);
     if (lane == null) {
       start.run();
     } else {
@@ -33,8 +36,8 @@ final class Lanes {
   }
 
   /** The write must lead to a later call of {@link #written}. */
-  void write(Documents.Address address, Runnable start) {
-    var lane = lanes.computeIfAbsent(address, _ -> new Lane());
+  public void write(K subject, Runnable start) {
+    var lane = lanes.computeIfAbsent(subject, _ -> new Lane());
     if (lane.waiting.isEmpty()) {
       lane.writesUnderWay++;
       start.run();
@@ -43,8 +46,8 @@ final class Lanes {
     }
   }
 
-  void written(Documents.Address address) {
-    var lane = requireNonNull(lanes.get(address));
+  public void written(K subject) {
+    var lane = requireNonNull(lanes.get(subject));
     lane.writesUnderWay--;
     while (!lane.waiting.isEmpty() && (lane.writesUnderWay == 0 || lane.waiting.element().writes)) {
       var next = lane.waiting.remove();
@@ -52,7 +55,7 @@ final class Lanes {
       next.start.run();
     }
     if (lane.writesUnderWay == 0) {
-      lanes.remove(address);
+      lanes.remove(subject);
     }
   }
 }

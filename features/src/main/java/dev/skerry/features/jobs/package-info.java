@@ -1,0 +1,2 @@
+/** Queues of jobs: their states, leases, order and retention. */
+package dev.skerry.features.jobs;
