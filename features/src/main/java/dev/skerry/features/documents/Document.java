@@ -2,6 +2,7 @@ package dev.skerry.features.documents;
 
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.codec.Bytes;
+import dev.skerry.features.generations.Owned;
 import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;

@@ -6,6 +6,8 @@ import dev.skerry.engine.Timer;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
+import dev.skerry.features.generations.Owned;
+import dev.skerry.features.generations.Purge;
 import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.scopes.Event;
@@ -57,9 +59,11 @@ public final class Documents {
 
   static final Timer<Address> EXPIRE = new Timer<>(17, Address.CODEC, Documents::sweep);
 
+  static final Timer<Purge> PURGE =
+      Purge.timer(19, List.of(Head.SPACE, Fragments.SPACE, Graves.SPACE, Index.ENTRIES));
+
   /** The timers that documents set. */
-  public static final List<Timer<?>> TIMERS =
-      List.of(EXPIRE, Graves.FOLD, Purge.TIMER, IndexBuild.TIMER);
+  public static final List<Timer<?>> TIMERS = List.of(EXPIRE, Graves.FOLD, PURGE, IndexBuild.TIMER);
 
   private Documents() {}
 
@@ -97,11 +101,11 @@ public final class Documents {
     if (old.generation() != 0) {
       long floor = Math.max(old.floor(), Tally.of(txn, old).highestRevision());
       var indexes =
-          old.indexes().stream().map(index -> index.renumbered(Shelf.newNumber(txn))).toList();
-      new Shelf(collection, Shelf.newNumber(txn), floor, indexes).save(txn);
+          old.indexes().stream().map(index -> index.renumbered(Owned.newOwner(txn))).toList();
+      new Shelf(collection, Owned.newOwner(txn), floor, indexes).save(txn);
       txn.delete(Tally.SPACE, old.generation());
-      Purge.start(txn, old.generation());
-      old.indexes().forEach(index -> Purge.start(txn, index.number()));
+      Purge.start(txn, PURGE, old.generation());
+      old.indexes().forEach(index -> Purge.start(txn, PURGE, index.number()));
     }
     var resource = Bytes.utf8(collection.hex() + "/");
     new Event(

@@ -5,6 +5,7 @@ import dev.skerry.engine.Rows;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.codec.Encoder;
+import dev.skerry.features.generations.Owned;
 import dev.skerry.features.json.Entries;
 import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.JsonText;

@@ -5,6 +5,7 @@ import dev.skerry.engine.Timer;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
+import dev.skerry.features.generations.Owned;
 import dev.skerry.features.scopes.ScopeLimits;
 
 /**

@@ -2,6 +2,7 @@ package dev.skerry.features.documents;
 
 import dev.skerry.engine.KeySpace;
 import dev.skerry.engine.codec.Codec;
+import dev.skerry.features.generations.Owned;
 import dev.skerry.features.json.JsonText;
 
 /**

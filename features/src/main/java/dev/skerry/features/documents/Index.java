@@ -7,6 +7,7 @@ import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.codec.Decoder;
 import dev.skerry.engine.codec.Encoder;
+import dev.skerry.features.generations.Owned;
 import dev.skerry.features.json.FieldPath;
 import dev.skerry.features.json.ValueOrder;
 import java.util.ArrayList;

@@ -6,6 +6,8 @@ import dev.skerry.engine.Timer;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
+import dev.skerry.features.generations.Owned;
+import dev.skerry.features.generations.Purge;
 import dev.skerry.features.json.FieldPath;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -31,7 +33,7 @@ record IndexBuild(Bytes collection, Bytes name) {
     if (existing.isEmpty()) {
       shelf
           .withIndex(
-              name, new Index(name, Shelf.newNumber(txn), fields, unique, Bytes.EMPTY, request))
+              name, new Index(name, Owned.newOwner(txn), fields, unique, Bytes.EMPTY, request))
           .save(txn);
     } else if (request.isEmpty()
         || !existing.get().buildRequest().equals(request)
@@ -98,7 +100,7 @@ record IndexBuild(Bytes collection, Bytes name) {
     var index = shelf.index(name);
     if (index.isPresent()) {
       shelf.withIndex(name, null).save(txn);
-      Purge.start(txn, index.get().number());
+      Purge.start(txn, Documents.PURGE, index.get().number());
     }
     return index.isPresent();
   }

@@ -4,6 +4,7 @@ import dev.skerry.engine.Cursor;
 import dev.skerry.engine.Rows;
 import dev.skerry.engine.Span;
 import dev.skerry.engine.codec.Bytes;
+import dev.skerry.features.generations.Owned;
 import dev.skerry.features.json.FieldPath;
 import java.util.List;
 import java.util.function.Predicate;

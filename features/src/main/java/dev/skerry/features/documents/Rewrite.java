@@ -3,6 +3,7 @@ package dev.skerry.features.documents;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
+import dev.skerry.features.generations.Owned;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
 import dev.skerry.features.scopes.Event;

@@ -7,6 +7,7 @@ import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.codec.Decoder;
 import dev.skerry.engine.codec.Encoder;
+import dev.skerry.features.generations.Owned;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -26,9 +27,6 @@ record Shelf(Bytes name, long generation, long floor, List<Index> indexes) {
   static final KeySpace<Bytes, Bytes> SPACE =
       new KeySpace<>(23, KeySpace.Kind.METERED, Codec.ESCAPED, Codec.RAW);
 
-  static final KeySpace<Codec.Only, Long> LAST_NUMBER =
-      new KeySpace<>(24, KeySpace.Kind.UNMETERED, Codec.ONLY, Codec.NUMBER);
-
   static Shelf of(Rows rows, Bytes name) {
     var stored = rows.get(SPACE, name);
     if (stored.isEmpty()) {
@@ -44,13 +42,7 @@ record Shelf(Bytes name, long generation, long floor, List<Index> indexes) {
 
   /** Gives a collection that is written for the first time its generation. */
   Shelf created(Txn txn) {
-    return generation != 0 ? this : new Shelf(name, newNumber(txn), floor, indexes).save(txn);
-  }
-
-  static long newNumber(Txn txn) {
-    long number = txn.get(LAST_NUMBER, Codec.Only.ROW).orElse(0L) + 1;
-    txn.put(LAST_NUMBER, Codec.Only.ROW, number);
-    return number;
+    return generation != 0 ? this : new Shelf(name, Owned.newOwner(txn), floor, indexes).save(txn);
   }
 
   Shelf save(Txn txn) {
