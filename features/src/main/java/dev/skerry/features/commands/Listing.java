@@ -8,12 +8,15 @@ import dev.skerry.engine.common.Tokens;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One page of a catalogue. {@code after} is the {@code next} of the page before. */
 public record Listing(@Nullable String after, int limit) {
-  public static Listing of(Payload payload) {
-    payload.only("after", "limit");
+  /** Refuses every field but its own two and those named. */
+  public static Listing of(Payload payload, String... filters) {
+    payload.only(
+        Stream.concat(Stream.of("after", "limit"), Stream.of(filters)).toArray(String[]::new));
     return new Listing(
         payload.has("after") ? payload.string("after").toString() : null,
         (int) payload.number("limit", 1, 1000, 100));

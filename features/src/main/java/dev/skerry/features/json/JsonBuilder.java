@@ -92,7 +92,7 @@ public final class JsonBuilder {
   }
 
   public JsonBuilder put(String name, long number) {
-    return put(name, JsonText.literal(Long.toString(number)));
+    return put(name, JsonText.of(number));
   }
 
   public JsonBuilder put(String name, boolean value) {

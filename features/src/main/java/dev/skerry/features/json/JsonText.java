@@ -40,6 +40,10 @@ public record JsonText(Bytes bytes) {
     return new JsonText(new JsonBuilder(string.length() + 2).string(string).written());
   }
 
+  public static JsonText of(long value) {
+    return literal(Long.toString(value));
+  }
+
   public Type type() {
     return switch (bytes.array()[bytes.offset()]) {
       case '{' -> Type.OBJECT;

@@ -1,0 +1,2 @@
+/** The cache: values, counters, hashes, sets, lists, sorted sets, leases and rate limits. */
+package dev.skerry.features.cache;
