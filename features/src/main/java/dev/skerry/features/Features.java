@@ -1,5 +1,8 @@
 package dev.skerry.features;
 
+import dev.skerry.features.cache.Cache;
+import dev.skerry.features.cache.CacheActions;
+
 import dev.skerry.engine.Timer;
 import dev.skerry.engine.common.Scopes;
 import dev.skerry.features.access.Claims;
@@ -21,7 +24,7 @@ import java.util.stream.Stream;
 /** Everything that the features give a server. */
 public final class Features {
   public static final List<Timer<?>> TIMERS =
-      Stream.of(Keys.TIMERS, Documents.TIMERS, Jobs.TIMERS).flatMap(List::stream).toList();
+      Stream.of(Keys.TIMERS, Documents.TIMERS, Jobs.TIMERS, Cache.TIMERS).flatMap(List::stream).toList();
 
   private Features() {}
 
@@ -33,7 +36,8 @@ public final class Features {
     ScopeActions.register(actions, home, Retention::replan);
     JobActions.register(actions, receivers);
     RouteActions.register(actions, receivers);
-    Claims.register(actions);
+    CacheActions.register(actions);
+Claims.register(actions);
     return actions;
   }
 }
