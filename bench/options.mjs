@@ -18,7 +18,7 @@ const SCENARIO_LIST = SCENARIOS.map(({ name, summary }) => `  ${name.padEnd(16)}
 export const HELP = `Usage: bench/run [OPTION...] [SCENARIO...]
 
 Times Skerry beside its peers at equal durability and checks the answers. A word selects
-every scenario whose name starts with it; with none, all of them run.
+the scenario of that name, or else every one whose name starts with it; with none, all of them run.
 
 Scenarios (unless stated: 64 connections, one request in flight on each, and in random order either
 100,000 keys with 256 B values or 10,000 documents of 1 KB):
@@ -29,7 +29,8 @@ Options:
   --warm-up N     seconds of untimed load on Skerry; peers get at most 2 (default ${FLAGS['warm-up'].default})
   --repeats N     timed runs, of which the median is reported (default ${FLAGS.repeats.default})
   --scale-keys N  keys in the larger store of kv-scale (default ${FLAGS['scale-keys'].default});
-                  doc-top stores a tenth as many documents
+                  doc-top, jobs-depth and cache-sorted store a tenth as many items,
+                  and jobs-schedules has a hundredth as many scopes
   --alone         leave out the peers, and the targets that compare with them
   -h, --help      print this text
 
@@ -71,7 +72,8 @@ function parseFlags(args) {
 /** @param {string[]} words */
 function selectScenarios(words) {
   const selected = words.flatMap((word) => {
-    const matches = SCENARIOS.filter(({ name }) => name.startsWith(word));
+    const named = SCENARIOS.find(({ name }) => name === word);
+    const matches = named ? [named] : SCENARIOS.filter(({ name }) => name.startsWith(word));
     if (matches.length === 0) throw new UsageError(`No scenario starts with "${word}". There are:\n${SCENARIO_LIST}`);
     return matches;
   });

@@ -2,7 +2,8 @@ import { auditWrites, checkEqual } from './checks.mjs';
 import { Dataset, samplePositions, scramble, textOf } from './dataset.mjs';
 import { PacketReplay } from './packets.mjs';
 import { measure } from './timing.mjs';
-import { loadInBatches, PREFILL_BATCH_BYTES } from './writes.mjs';
+import { loadInTransactions, MAX_TRANSACTION_STEPS } from './transactions.mjs';
+import { PREFILL_BATCH_BYTES } from './writes.mjs';
 
 /** @import { Options } from '../options.mjs' */
 /** @import { Packet, PathSession } from '../stores/path-session.mjs' */
@@ -16,7 +17,6 @@ export const MB = 2 ** 20;
 /** About what one item takes as JSON. */
 const ITEM_BYTES = 71;
 const NAME_BYTES = 32;
-const MAX_TRANSACTION_STEPS = 1000;
 
 /**
  * @template T
@@ -89,9 +89,6 @@ export class Collection {
   }
 }
 
-/** @param {Command[]} commands */
-export const transactionOf = (commands) => ({ action: 'transaction', payload: { commands } });
-
 /**
  * Stores generation 0 of the collection.
  * @param {Skerry} skerry
@@ -100,10 +97,7 @@ export const transactionOf = (commands) => ({ action: 'transaction', payload: { 
 export async function storeDocuments(skerry, collection) {
   const batchSize = Math.min(Math.floor(PREFILL_BATCH_BYTES / collection.bytes), MAX_TRANSACTION_STEPS);
   if (batchSize > 0) {
-    await loadInBatches(skerry, collection.size, batchSize, (first, count) => {
-      const puts = collection.order.slice(first, first + count).map((number) => collection.putCommand(number));
-      return skerry.commandRequest(transactionOf(puts));
-    });
+    await loadInTransactions(skerry, collection.size, (at) => collection.putCommand(collection.order[at]), batchSize);
     return;
   }
   // Only the path protocol takes a request of more than 1 MiB.

@@ -1,10 +1,11 @@
 /*
- * Replays requests of the path protocol over WebSockets on loopback, and prints one line of JSON.
+ * Replays requests over WebSockets on loopback, and prints one line of JSON.
  *
- *   packets PORT FILE SECONDS CONNECTIONS DEPTH
+ *   packets PORT PATH LOGIN_MARK SUCCESS_MARK FILE SECONDS CONNECTIONS DEPTH
  *
- * FILE holds NUL-terminated JSON objects without an id. The first is a login, which every connection
- * sends before the clock starts. The others are sent in a cycle, with DEPTH in flight on each connection.
+ * FILE holds NUL-terminated JSON objects. The first is a login, which every connection sends as it is
+ * before the clock starts, and whose answer must hold LOGIN_MARK. The others are given an id and sent in
+ * a cycle, with DEPTH in flight on each connection. An answer without SUCCESS_MARK counts as an error.
  * When the time is up every request in flight is waited for, so the requests that were answered are
  * exactly the first so many of the cycle.
  */
@@ -25,7 +26,6 @@
 /* A request's id is this mark and the number of its slot, since answers may come in any order. */
 #define ID_MARK "\"id\":\"#"
 #define OPENING "{" ID_MARK "000\","
-#define SUCCESS_MARK "\"type\":\"response\""
 #define LENGTH(literal) (sizeof(literal) - 1)
 
 enum { SLOT_AT = LENGTH("{" ID_MARK), SLOT_DIGITS = 3, MAX_DEPTH = 1000, MAX_CONNECTIONS = 1024 };
@@ -58,6 +58,7 @@ typedef struct {
 } Connection;
 
 static Buffer wire, frames, latencies_us;
+static const char *success_mark;
 static const Frame *cycle;
 static size_t cycle_length;
 static uint64_t sent, answered, errors, deadline_ns;
@@ -100,16 +101,23 @@ static uint8_t *append(Buffer *buffer, const void *bytes, size_t count) {
 /* How many bytes of length follow a frame's first two, given the seven bits of length in those. */
 static size_t extended_length_bytes(size_t code) { return code == LENGTH_64 ? 8 : code == LENGTH_16 ? 2 : 0; }
 
+static size_t payload_length(const uint8_t *frame) {
+  size_t extended = extended_length_bytes(frame[1]);
+  size_t length = extended ? 0 : frame[1];
+  for (size_t at = 0; at < extended; at++) length = length << 8 | frame[2 + at];
+  return length;
+}
+
 /* `members` is a JSON object without its opening brace. */
-static void build_frame(const char *members) {
-  size_t length = LENGTH(OPENING) + strlen(members);
+static void build_frame(const char *opening, const char *members) {
+  size_t length = strlen(opening) + strlen(members);
   size_t code = length > UINT16_MAX ? LENGTH_64 : length >= LENGTH_16 ? LENGTH_16 : length;
   Frame frame = {.start = wire.length};
   append(&wire, (uint8_t[]){FINAL | TEXT, MASKED | code}, 2);
   for (size_t left = extended_length_bytes(code); left-- > 0;) append(&wire, &(uint8_t){length >> 8 * left}, 1);
   append(&wire, MASK, sizeof MASK);
   frame.payload = wire.length;
-  append(&wire, OPENING, LENGTH(OPENING));
+  append(&wire, opening, strlen(opening));
   append(&wire, members, strlen(members));
   frame.end = wire.length;
   for (size_t at = 0; at < length; at++) wire.bytes[frame.payload + at] ^= MASK[at % sizeof MASK];
@@ -121,17 +129,17 @@ static void build_frames(const char *path) {
   require(file, "the file of requests cannot be read");
   char *packet = NULL;
   size_t capacity = 0;
-  while (getdelim(&packet, &capacity, '\0', file) > 1) build_frame(packet + 1);
+  while (getdelim(&packet, &capacity, '\0', file) > 1) build_frame(frames.length ? OPENING : "{", packet + 1);
   require(frames.length > sizeof(Frame), "the file holds no requests");
   free(packet);
   fclose(file);
 }
 
-static void shake_hands(int socket, int port) {
+static void shake_hands(int socket, int port, const char *path) {
   checked(dprintf(socket,
-                  "GET / HTTP/1.1\r\nHost: 127.0.0.1:%d\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+                  "GET %s HTTP/1.1\r\nHost: 127.0.0.1:%d\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
                   "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: c2tlcnJ5LWJlbmNobWFyaw==\r\n\r\n",
-                  port),
+                  path, port),
           "handshake");
   char head[2048] = "";
   for (size_t length = 0; !strstr(head, "\r\n\r\n");) {
@@ -142,19 +150,37 @@ static void shake_hands(int socket, int port) {
   require(strstr(head, "HTTP/1.1 101") == head, head);
 }
 
+static void read_exactly(int socket, void *bytes, size_t count) {
+  if (count == 0) return;
+  require((size_t)checked(recv(socket, bytes, count, MSG_WAITALL), "login") == count, "the login was cut short");
+}
+
+static void log_in(int socket, const char *login_mark) {
+  Frame login = *(Frame *)frames.bytes;
+  checked(send(socket, wire.bytes + login.start, login.end - login.start, MSG_NOSIGNAL), "login");
+  uint8_t head[2 + sizeof(uint64_t)];
+  char answer[2048] = "";
+  read_exactly(socket, head, 2);
+  read_exactly(socket, head + 2, extended_length_bytes(head[1]));
+  require(payload_length(head) < sizeof answer, "the answer to the login is too long");
+  read_exactly(socket, answer, payload_length(head));
+  require(strstr(answer, login_mark), answer);
+}
+
 static void watch(Connection *connection, int operation) {
   struct epoll_event event = {EPOLLIN | (connection->awaits_room ? EPOLLOUT : 0), {.ptr = connection}};
   checked(epoll_ctl(poller, operation, connection->socket, &event), "epoll_ctl");
 }
 
-static void open_connection(Connection *connection, int port) {
+static void open_connection(Connection *connection, int port, const char *path, const char *login_mark) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   struct timeval patience = {.tv_sec = SILENCE_LIMIT_MS / 1000};
   int opened = checked(socket(AF_INET, SOCK_STREAM, 0), "socket");
   checked(setsockopt(opened, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)), "setsockopt");
   checked(setsockopt(opened, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience), "setsockopt");
   checked(connect(opened, (struct sockaddr *)&address, sizeof address), "connect");
-  shake_hands(opened, port);
+  shake_hands(opened, port, path);
+  log_in(opened, login_mark);
   checked(fcntl(opened, F_SETFL, O_NONBLOCK), "fcntl");
   connection->socket = opened;
   connection->slot = -1;
@@ -202,7 +228,7 @@ static void take_frame(Connection *connection, uint8_t flags, const uint8_t *pay
   /* A ping needs no pong from a client that keeps sending. */
   if ((flags & OPCODE) > CLOSE) return;
   if (connection->slot < 0) connection->slot = find_slot(payload, length);
-  if (!connection->succeeded) connection->succeeded = memmem(payload, length, SUCCESS_MARK, LENGTH(SUCCESS_MARK));
+  if (!connection->succeeded) connection->succeeded = memmem(payload, length, success_mark, strlen(success_mark));
   if (!(flags & FINAL)) return;
 
   int slot = connection->slot;
@@ -228,11 +254,9 @@ static void receive(Connection *connection) {
   uint64_t now = now_ns();
   uint8_t *frame = in->bytes;
   while (end - frame >= 2) {
-    size_t extended = extended_length_bytes(frame[1]);
-    uint8_t *payload = frame + 2 + extended;
+    uint8_t *payload = frame + 2 + extended_length_bytes(frame[1]);
     if (payload > end) break;
-    size_t length = extended ? 0 : frame[1];
-    for (size_t at = 0; at < extended; at++) length = length << 8 | frame[2 + at];
+    size_t length = payload_length(frame);
     if (length > (size_t)(end - payload)) break;
     take_frame(connection, frame[0], payload, length, now);
     frame = payload + length;
@@ -241,9 +265,7 @@ static void receive(Connection *connection) {
   if (frame > in->bytes) memmove(in->bytes, frame, in->length);
 }
 
-/* Counts afresh, but for errors. With no seconds, each slot sends one request. */
 static void replay(Connection *connections, int count, int depth, int seconds) {
-  sent = answered = latencies_us.length = 0;
   deadline_ns = now_ns() + seconds * 1000000000ull;
   for (int index = 0; index < count; index++) {
     for (int slot = 0; slot < depth; slot++) queue_request(&connections[index], slot, now_ns());
@@ -273,21 +295,19 @@ static uint32_t p99_us(void) {
 }
 
 int main(int argc, char **argv) {
-  require(argc == 6, "usage: packets PORT FILE SECONDS CONNECTIONS DEPTH");
-  int port = atoi(argv[1]), seconds = atoi(argv[3]), count = atoi(argv[4]), depth = atoi(argv[5]);
+  require(argc == 9, "usage: packets PORT PATH LOGIN_MARK SUCCESS_MARK FILE SECONDS CONNECTIONS DEPTH");
+  int port = atoi(argv[1]), seconds = atoi(argv[6]), count = atoi(argv[7]), depth = atoi(argv[8]);
+  const char *path = argv[2], *login_mark = argv[3];
+  success_mark = argv[4];
   require(count > 0 && count <= MAX_CONNECTIONS, "CONNECTIONS is out of range");
   require(depth > 0 && depth <= MAX_DEPTH, "DEPTH is out of range");
-  build_frames(argv[2]);
+  build_frames(argv[5]);
 
   static Connection connections[MAX_CONNECTIONS];
   poller = checked(epoll_create1(0), "epoll_create1");
-  for (int index = 0; index < count; index++) open_connection(&connections[index], port);
+  for (int index = 0; index < count; index++) open_connection(&connections[index], port, path, login_mark);
 
-  cycle = (Frame *)frames.bytes;
-  cycle_length = 1;
-  replay(connections, count, 1, 0);
-
-  cycle++;
+  cycle = (Frame *)frames.bytes + 1;
   cycle_length = frames.length / sizeof(Frame) - 1;
   uint64_t began_ns = now_ns();
   replay(connections, count, depth, seconds);

@@ -7,34 +7,44 @@ import { compile } from '../system/gcc.mjs';
 import { runOf, summaryIn } from './timing.mjs';
 import { CONNECTIONS } from './wrk.mjs';
 
-/** @import { Packet, PathSession } from '../stores/path-session.mjs' */
 /** @import { Run } from './timing.mjs' */
 
-/** Requests of the path protocol, built ahead of time and sent by the program in packets.c. */
+/**
+ * What the load generator needs to speak on sockets of its own as a client does on its one.
+ * @typedef {object} Dialect
+ * @property {number} port
+ * @property {string} path
+ * @property {object} login The first frame.
+ * @property {string} loginMark Text found only in the answer to a successful login.
+ * @property {object} envelope Fields that every request carries.
+ * @property {string} successMark Text found only in the answer to a successful request.
+ */
+
+/** WebSocket requests, built ahead of time and sent by the program in packets.c. */
 export class PacketReplay {
   #folder = temporaryFolder('packets');
   #program = { name: 'the WebSocket load generator', command: join(this.#folder, 'packets') };
-  #port;
-  #file;
+  #target;
 
   /**
-   * @param {PathSession} session
-   * @param {Packet[]} packets
+   * @param {{dialect: Dialect}} client
+   * @param {object[]} packets
    */
-  static async build(session, packets) {
-    const replay = new PacketReplay(session, packets);
+  static async build({ dialect }, packets) {
+    const replay = new PacketReplay(dialect, packets);
     await compile(new URL('packets.c', import.meta.url), replay.#program.command);
     return replay;
   }
 
   /**
-   * @param {PathSession} session
-   * @param {Packet[]} packets
+   * @param {Dialect} dialect
+   * @param {object[]} packets
    */
-  constructor({ port, login, id: sessionId }, packets) {
-    this.#port = port;
-    const textOf = (/** @type {Packet} */ packet) => `${JSON.stringify({ sessionId, ...packet })}\0`;
-    this.#file = saveItems(this.#folder, 'requests', [login, ...packets], textOf);
+  constructor({ port, path, login, loginMark, envelope, successMark }, packets) {
+    const textOf = (/** @type {object} */ packet) =>
+      `${JSON.stringify(packet === login ? login : { ...envelope, ...packet })}\0`;
+    const file = saveItems(this.#folder, 'requests', [login, ...packets], textOf);
+    this.#target = [port, path, loginMark, successMark, file];
   }
 
   /**
@@ -43,7 +53,7 @@ export class PacketReplay {
    * @returns {Promise<Run>}
    */
   async run(seconds, { connections = CONNECTIONS, depth = 1 } = {}) {
-    const client = new Child(this.#program, [this.#port, this.#file, seconds, connections, depth]);
+    const client = new Child(this.#program, [...this.#target, seconds, connections, depth]);
     const output = await client.output((seconds + 60) * 1000);
     const { errors, ...timing } = summaryIn(output);
     check(errors === 0, `${errors} of ${timing.answered} answers were errors\n${output}`);

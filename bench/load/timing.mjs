@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { check } from '../errors.mjs';
 
 /** @import { Options } from '../options.mjs' */
@@ -5,6 +6,9 @@ import { check } from '../errors.mjs';
 
 /** @typedef {{answered: number, rate: number, p99Ms: number}} Run */
 /** @typedef {{rate: number, slowestRate: number, fastestRate: number, p99Ms: number, peakMiB: number}} Measurement */
+
+const POLL_MS = 50;
+const POLL_TIMEOUT_MS = 60_000;
 
 /**
  * @param {number[]} values
@@ -77,4 +81,21 @@ export async function measure(server, { warmUpSeconds, repeats, seconds }, runFo
   const runs = [];
   while (runs.length < repeats) runs.push(await runFor(seconds));
   return summarize(server, runs);
+}
+
+/**
+ * Polls until `probe` has something to return.
+ * @template T
+ * @param {string} subject
+ * @param {() => Promise<T | false | undefined>} probe
+ * @returns {Promise<T>}
+ */
+export async function eventually(subject, probe) {
+  const deadline = performance.now() + POLL_TIMEOUT_MS;
+  for (;;) {
+    const found = await probe();
+    if (found) return found;
+    check(performance.now() < deadline, `${subject} did not come within ${POLL_TIMEOUT_MS / 1000} s`);
+    await sleep(POLL_MS);
+  }
 }

@@ -1,15 +1,8 @@
 import { checkEqual } from '../load/checks.mjs';
-import {
-  auditRevisions,
-  checkDocument,
-  Collection,
-  MB,
-  storeDocuments,
-  sumOf,
-  transactionOf,
-} from '../load/documents.mjs';
+import { auditRevisions, checkDocument, Collection, MB, storeDocuments, sumOf } from '../load/documents.mjs';
 import { PacketReplay } from '../load/packets.mjs';
 import { measure, sharedAmong } from '../load/timing.mjs';
+import { transactionOf } from '../load/transactions.mjs';
 import { CONNECTIONS, Replay, WRK } from '../load/wrk.mjs';
 import { Skerry } from '../stores/skerry.mjs';
 import { GCC } from '../system/gcc.mjs';

@@ -1,3 +1,5 @@
+import cacheIncrement from './cache-increment.mjs';
+import cacheSorted from './cache-sorted.mjs';
 import docAdd from './doc-add.mjs';
 import docHttp from './doc-http.mjs';
 import docLarge from './doc-large.mjs';
@@ -6,6 +8,11 @@ import docMix from './doc-mix.mjs';
 import docOther from './doc-other.mjs';
 import docSet from './doc-set.mjs';
 import docTop from './doc-top.mjs';
+import jobsDepth from './jobs-depth.mjs';
+import jobsLatency from './jobs-latency.mjs';
+import jobsSchedules from './jobs-schedules.mjs';
+import jobsWebhooks from './jobs-webhooks.mjs';
+import jobs from './jobs.mjs';
 import kvBatch from './kv-batch.mjs';
 import kvFeed from './kv-feed.mjs';
 import kvGet from './kv-get.mjs';
@@ -49,4 +56,11 @@ export const SCENARIOS = [
   docMemory,
   docMix,
   docOther,
+  jobs,
+  jobsDepth,
+  jobsLatency,
+  jobsWebhooks,
+  jobsSchedules,
+  cacheIncrement,
+  cacheSorted,
 ];

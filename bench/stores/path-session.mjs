@@ -42,6 +42,13 @@ export class PathSession {
     this.#socket.onclose = () => this.#waiting.forEach((settle) => settle({ error: 'the socket closed' }));
   }
 
+  /** @returns {import('../load/packets.mjs').Dialect} */
+  get dialect() {
+    const successMark = '"type":"response"';
+    const login = { id: 'login', ...this.login };
+    return { port: this.port, path: '/', login, loginMark: successMark, envelope: { sessionId: this.id }, successMark };
+  }
+
   /**
    * Returns the data of the answer, and throws if it is an error.
    * @param {Packet} packet

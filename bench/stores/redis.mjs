@@ -39,7 +39,10 @@ export class Redis {
 
   async countWrites() {
     const statistics = await this.command('INFO', 'commandstats');
-    return Number(statistics.match(/^cmdstat_set:calls=(\d+)/m)?.[1] ?? 0);
+    return [...statistics.matchAll(/^cmdstat_(?:set|incr):calls=(\d+)/gm)].reduce(
+      (sum, [, calls]) => sum + Number(calls),
+      0,
+    );
   }
 
   peakResidentMiB() {

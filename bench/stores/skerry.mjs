@@ -4,11 +4,12 @@ import { fileURLToPath } from 'node:url';
 import { Child } from '../system/child.mjs';
 import { removeFolder, temporaryFolder } from '../system/cleanup.mjs';
 import { Endpoint, freePort, HOST } from '../system/http.mjs';
+import { CommandSocket } from './command-socket.mjs';
 import { PathSession } from './path-session.mjs';
 
 /** @import { Entry } from '../load/dataset.mjs' */
 
-/** @typedef {{action: string, payload: object}} Command */
+/** @typedef {{action: string, payload: object, partition?: string}} Command */
 
 const TOKEN = randomUUID();
 /** Its collections are the tables of the path protocol. */
@@ -88,10 +89,19 @@ export class Skerry {
     return PathSession.open(this.endpoint.port, TOKEN);
   }
 
+  /** The socket ends with the server. */
+  connect() {
+    return CommandSocket.open(this.endpoint.port, TOKEN, HOME_SCOPE);
+  }
+
   /** A write id ends in the number of operations so far, so reading the counter takes a write. */
   async countWrites() {
     const { write_id: writeId } = await this.endpoint.json(this.putRequest({ key: 'counter-probe', value: '' }));
     return Number(writeId.split('.')[1]) - ++this.#probeWrites;
+  }
+
+  processorSeconds() {
+    return this.#child.processorSeconds();
   }
 
   residentMiB() {

@@ -10,6 +10,8 @@ const KEPT_OUTPUT_CHARACTERS = 4000;
 const READY_TIMEOUT_MS = 60_000;
 const READY_POLL_MS = 4;
 const STOP_TIMEOUT_MS = 30_000;
+/** The unit of the times under /proc. */
+const TICKS_PER_SECOND = 100;
 
 /** A process that the benchmark started. */
 export class Child {
@@ -77,6 +79,16 @@ export class Child {
     await this.#closeWithin(STOP_TIMEOUT_MS);
   }
 
+  /** User and system time so far, of all threads. */
+  processorSeconds() {
+    // The fields are counted from the end of the program's name, which may hold spaces.
+    const [userTicks, systemTicks] = this.#procFile('stat')
+      .replace(/^.*\) /s, '')
+      .split(' ')
+      .slice(11, 13);
+    return (Number(userTicks) + Number(systemTicks)) / TICKS_PER_SECOND;
+  }
+
   residentMiB() {
     return this.#memoryMiB('VmRSS');
   }
@@ -89,10 +101,15 @@ export class Child {
     return this.#process.exitCode === null && this.#process.signalCode === null;
   }
 
+  /** @param {string} name */
+  #procFile(name) {
+    check(this.#running, `${this.#name} has ended\n${this.#output}`);
+    return readFileSync(`/proc/${this.#process.pid}/${name}`, 'utf8');
+  }
+
   /** @param {string} field */
   #memoryMiB(field) {
-    check(this.#running, `${this.#name} has ended\n${this.#output}`);
-    const status = readFileSync(`/proc/${this.#process.pid}/status`, 'utf8');
+    const status = this.#procFile('status');
     return Number(status.match(new RegExp(`^${field}:\\s+(\\d+) kB`, 'm'))?.[1]) / 1024;
   }
 

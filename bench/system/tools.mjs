@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import { UsageError } from '../errors.mjs';
 
 /**
@@ -32,6 +33,20 @@ export function versionOf({ command, debianPackage, env, readVersion }) {
   });
   if (status !== 0) throw new UsageError(`${command} --version failed:\n${stdout ?? ''}${stderr ?? ''}`);
   return stdout.match(VERSION)?.[0] ?? '(unknown version)';
+}
+
+/**
+ * A library from package.json. Import it only when it is used, so that other scenarios run without it.
+ * @param {string} name
+ * @returns {Tool}
+ */
+export function npmPackage(name) {
+  const manifest = new URL(`../../node_modules/${name.toLowerCase()}/package.json`, import.meta.url);
+  const readVersion = () => {
+    if (!existsSync(manifest)) throw new UsageError(`${name} was not found. Run npm ci in the repository's root.`);
+    return JSON.parse(readFileSync(manifest, 'utf8')).version;
+  };
+  return { name, command: process.execPath, readVersion };
 }
 
 /**
