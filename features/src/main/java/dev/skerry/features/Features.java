@@ -1,5 +1,8 @@
 package dev.skerry.features;
 
+import dev.skerry.features.schedules.ScheduleActions;
+import dev.skerry.features.schedules.Schedules;
+
 import dev.skerry.features.cache.Cache;
 import dev.skerry.features.cache.CacheActions;
 
@@ -24,7 +27,7 @@ import java.util.stream.Stream;
 /** Everything that the features give a server. */
 public final class Features {
   public static final List<Timer<?>> TIMERS =
-      Stream.of(Keys.TIMERS, Documents.TIMERS, Jobs.TIMERS, Cache.TIMERS).flatMap(List::stream).toList();
+      Stream.of(Keys.TIMERS, Documents.TIMERS, Jobs.TIMERS, Schedules.TIMERS, Cache.TIMERS).flatMap(List::stream).toList();
 
   private Features() {}
 
@@ -36,7 +39,8 @@ public final class Features {
     ScopeActions.register(actions, home, Retention::replan);
     JobActions.register(actions, receivers);
     RouteActions.register(actions, receivers);
-    CacheActions.register(actions);
+    ScheduleActions.register(actions, receivers);
+CacheActions.register(actions);
 Claims.register(actions);
     return actions;
   }
