@@ -24,6 +24,7 @@ public record Endpoint(String scheme, String host, int port, String target) {
       Pattern.compile(
           "(?i)(https?)://(?:\\[([0-9a-f.]*:[0-9a-f:.]+)]|([\\w.\\-\\P{ASCII}]+))(?::(\\d{1,5})?)?"
               + "([/?][^#\\p{Cntrl}]*)?(?:#.*)?");
+  private static final Pattern NAME = Pattern.compile("[\\w.-]+");
   private static final String UNSAFE = "\"<>\\^`{|}";
 
   /** Reads the {@code delivery} field of a job or a binding. */
@@ -34,7 +35,7 @@ public record Endpoint(String scheme, String host, int port, String target) {
         int port = url.group(4) == null ? -1 : Integer.parseInt(url.group(4));
         var host =
             url.group(2) == null
-                ? IDN.toASCII(url.group(3))
+                ? asciiName(url.group(3))
                 : Inet6Address.ofLiteral(url.group(2)).getHostAddress();
         if (port != 0 && port <= 0xFFFF) {
           return new Endpoint(
@@ -49,6 +50,15 @@ public record Endpoint(String scheme, String host, int port, String target) {
     }
     throw Payload.invalid(
         "delivery.url must be http or https, with a host and no user or password");
+  }
+
+  /** The conversion turns some characters, such as a full-width slash, into delimiters. */
+  private static String asciiName(String given) {
+    var name = IDN.toASCII(given);
+    if (!NAME.matcher(name).matches()) {
+      throw new IllegalArgumentException("not a host name");
+    }
+    return name;
   }
 
   private static String targetOf(String given) {

@@ -88,10 +88,13 @@ public final class Receivers {
   }
 
   private static InetAddress behindGateway(InetAddress address) {
-    if (!NAT64.contains(address)) {
+    var bytes = ByteBuffer.wrap(address.getAddress());
+    // A literal of the form ::ffff:a.b.c.d is parsed as IPv4, but a resolver may leave it IPv6.
+    boolean mapped = bytes.limit() == 16 && bytes.getLong(0) == 0 && bytes.getInt(8) == 0xFFFF;
+    if (!mapped && !NAT64.contains(address)) {
       return address;
     }
-    int lastFourBytes = ByteBuffer.wrap(address.getAddress()).getInt(12);
+    int lastFourBytes = bytes.getInt(12);
     return Inet4Address.ofLiteral(Integer.toUnsignedString(lastFourBytes));
   }
 
