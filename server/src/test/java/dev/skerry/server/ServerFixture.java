@@ -40,6 +40,8 @@ abstract class ServerFixture {
   /** Appends wait for this, and are lost if it fails. */
   volatile CompletableFuture<Void> gate = CompletableFuture.completedFuture(null);
 
+  TimeSource time = TimeSource.SYSTEM;
+  WebhookSettings webhooks = WebhookSettings.DEFAULT;
   Server server;
   private final List<Socket> sockets = new ArrayList<>();
 
@@ -68,11 +70,10 @@ abstract class ServerFixture {
             1L << 20,
             limits,
             PathSettings.DEFAULT,
-            WebhookSettings.DEFAULT,
+            webhooks,
             false,
             false);
-    server =
-        new Server(settings, TimeSource.SYSTEM, (store, disk) -> gated(new LocalLog(store, disk)));
+    server = new Server(settings, time, (store, disk) -> gated(new LocalLog(store, disk)));
   }
 
   @AfterEach

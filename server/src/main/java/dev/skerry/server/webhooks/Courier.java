@@ -25,6 +25,7 @@ import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
 import org.apache.hc.core5.io.CloseMode;
 import org.apache.hc.core5.util.TimeValue;
+import org.apache.hc.core5.util.Timeout;
 import org.jspecify.annotations.Nullable;
 
 /** Makes signed requests, each on a thread of its own, so that a slow one holds up no other. */
@@ -33,6 +34,9 @@ final class Courier implements AutoCloseable {
 
   /** A longer reply is not worth reading just to keep its connection. */
   private static final int DRAINED_BYTES = 64 << 10;
+
+  /** Per address, so that one that is silent leaves time for the host's next. */
+  private static final Timeout TIME_TO_CONNECT = Timeout.ofSeconds(8);
 
   /** How an attempt went. It succeeded if there is no error. */
   record Outcome(@Nullable String error, boolean retryable) {}
@@ -73,7 +77,9 @@ final class Courier implements AutoCloseable {
             .setMaxConnPerRoute(Slots.TOTAL)
             .setDefaultConnectionConfig(
                 ConnectionConfig.custom()
-                    .setValidateAfterInactivity(TimeValue.ofMilliseconds(100))
+                    .setConnectTimeout(TIME_TO_CONNECT)
+                    // Always: writing to a connection that has been closed would cost an attempt.
+                    .setValidateAfterInactivity(TimeValue.ZERO_MILLISECONDS)
                     .build())
             .build();
     return HttpClients.custom()

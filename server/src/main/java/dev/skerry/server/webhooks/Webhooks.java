@@ -152,8 +152,9 @@ public final class Webhooks implements Watches.Listener, AutoCloseable {
     slots.take(source, weight);
     unfinished.register();
     courier = courier == null ? newCourier.get() : courier;
+    long began = time.monotonicNanos();
     var delivery = courier.deliver(attempt);
-    underWay.put(delivery, time.monotonicNanos());
+    underWay.put(delivery, began);
     if (!watchingTime) {
       watchTime();
     }
