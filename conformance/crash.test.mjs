@@ -87,3 +87,72 @@ test('a key whose time runs out while the server is down is absent', async () =>
   await server.launch();
   assert.equal((await server.request('GET', '/v1/kv/brief')).status, 404);
 });
+
+test('under SIGKILL and retries, transfers apply exactly once and every order has one job', async () => {
+  const db = server.scope();
+  const balances = Array(8).fill(0);
+  const orders = [];
+  let count = 0;
+  const add = (account, value) => ({
+    action: 'document.patch',
+    payload: { collection: 'accounts', id: `${account}`, ops: [{ op: 'add', path: 'balance', value }] },
+  });
+  const transfer = (n) => {
+    const [from, to] = [n % 8, (n * n + (n >> 3)) % 8];
+    balances[from] -= n;
+    balances[to] += n;
+    return ['transaction', { commands: [add(from, -n), add(to, n)] }, { request_id: `${n}` }];
+  };
+  const order = (n) => {
+    const id = `${n}`;
+    orders.push(id);
+    const document = { collection: 'orders', id, value: {}, expected_revision: 0 };
+    return ['document.commit', { document, job: { id, queue: 'orders' } }, { request_id: id }];
+  };
+  const documents = async (collection) => (await db.call('document.query', { collection, limit: 1000 })).documents;
+  const stored = async () =>
+    Object.fromEntries((await documents('accounts')).map(({ id, value }) => [id, value.balance]));
+  const counted = async () => [
+    (await db.call('document.query', { collection: 'orders', limit: 0 })).total,
+    (await db.call('queue.stats', { queue: 'orders' })).queues[0].counts.ready,
+  ];
+
+  /** Resolves to the command that got no answer, and the one before it, whose answer might as well have been lost. */
+  async function sendUntilKilled() {
+    for (let last = []; ;) {
+      const n = ++count;
+      const command = n % 3 ? transfer(n) : order(n);
+      const answer = await db.attempt(...command).catch(() => undefined);
+      if (answer === undefined) return [...last, command];
+      assert.equal(answer.status, 200, JSON.stringify(answer));
+      last = [command];
+    }
+  }
+
+  for (let round = 0; round < 5; round++) {
+    const enough = count + 300 + round * 37;
+    const clients = Promise.all(Array.from({ length: 32 }, sendUntilKilled));
+    await until(() => count > enough, 30_000);
+    await server.kill();
+    const doubtful = (await clients).flat();
+    await server.launch();
+
+    assert.equal(
+      Object.values(await stored()).reduce((sum, balance) => sum + balance),
+      0,
+      'a transfer is torn',
+    );
+    assert.equal(...(await counted()), 'an order and its job are apart');
+    await Promise.all(doubtful.map((command) => db.call(...command)));
+    assert.deepEqual(await stored(), { ...balances });
+    assert.deepEqual(await counted(), [orders.length, orders.length]);
+  }
+
+  const jobs = [];
+  await until(async () => {
+    const page = await db.call('job.list', { after: jobs.at(-1)?.sequence ?? 0, limit: 1000 });
+    jobs.push(...page.jobs);
+    return page.jobs.length === 0;
+  });
+  assert.deepEqual(jobs.map(({ id }) => id).sort(), orders.sort());
+});
