@@ -420,7 +420,9 @@ test('skerry call prints the result, or the error with a failing status', () => 
 });
 
 test('every action in the manual exists', async () => {
-  const manual = readFileSync(new URL('../docs/commands.md', import.meta.url), 'utf8');
+  const manual = ['commands', 'jobs', 'schedules', 'cache']
+    .map((page) => readFileSync(new URL(`../docs/${page}.md`, import.meta.url), 'utf8'))
+    .join('');
   const actions = [...manual.matchAll(/^\| `([a-z]+\.[a-z_]+)` \|/gm)].map((row) => row[1]);
   assert.ok(actions.length > 25);
   for (const action of actions) assert.notEqual(await code(server.scope().attempt(action)), 'unsupported', action);

@@ -261,6 +261,14 @@ describe('a service token', () => {
     }
   });
 
+  test('gets a stored result only if it could have run the command', async () => {
+    const db = server.scope();
+    await enqueue(db, 'a');
+    const cancel = (client) => client.attempt('job.cancel', { id: 'a' }, { request_id: 'r' });
+    assert.equal((await cancel(db)).status, 200);
+    assert.equal((await cancel(await holder(db, ['queue:mine']))).status, 403);
+  });
+
   test('needs both the collection and the queue to commit', async () => {
     const db = server.scope();
     const commit = async (...resources) =>

@@ -49,7 +49,7 @@ export const claimCommand = (queue, fields) => ({
  * @param {Claim} claim
  * @returns {Command}
  */
-export const ackCommand = ({ job, receipt }) => ({ action: 'job.ack', payload: { id: job.id, receipt } });
+export const ackCommand = ({ job, receipt }) => ({ action: 'job.ack', payload: { id: job.id, receipt, quiet: true } });
 
 /**
  * Checks the server's count of a queue's jobs, once the acks that are under way have landed.

@@ -42,7 +42,7 @@ public abstract class ActionsFixture {
   }
 
   protected Step prepare(String action, String payload) {
-    return actions.prepare(action, new Payload("payload", json(payload)).in(SCOPE), null);
+    return actions.prepare(action, new Payload("payload", json(payload)).in(SCOPE));
   }
 
   protected CompletableFuture<JsonText> attempt(String action, String payload) {

@@ -15,6 +15,7 @@ import dev.skerry.engine.common.Scopes;
 import dev.skerry.engine.store.StoredRows;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -54,13 +55,15 @@ final class DueIndex {
   private static final long HORIZON_MILLIS = 1000;
 
   private final Map<Integer, Timer<?>> timers;
+  private final BooleanSupplier hasRoom;
 
   /** No entry is below this, so a sweep never walks over what earlier ones deleted. */
   private Entry lowMark = Entry.firstAt(0);
 
   private int addedSinceSweep;
 
-  DueIndex(List<Timer<?>> timers) {
+  DueIndex(List<Timer<?>> timers, BooleanSupplier hasRoom) {
+    this.hasRoom = hasRoom;
     this.timers = timers.stream().collect(Collectors.toMap(Timer::id, timer -> timer));
   }
 
@@ -115,7 +118,11 @@ final class DueIndex {
           .execute(
               txn -> {
                 txn.delete(ENTRIES, entry);
-                act(requireNonNull(timers.get(entry.timerId), "unknown timer"), txn, entry.subject);
+                var timer = requireNonNull(timers.get(entry.timerId), "unknown timer");
+                if (timer.grows() && !hasRoom.getAsBoolean()) {
+                  return putOff(txn, entry);
+                }
+                act(timer, txn, entry.subject);
                 return entry;
               });
     } catch (Failure failure) {
@@ -125,12 +132,14 @@ final class DueIndex {
           .execute(
               txn -> {
                 txn.delete(ENTRIES, entry);
-                add(
-                    txn,
-                    new Entry(txn.now() + RETRY_MILLIS, entry.timerId, entry.scope, entry.subject));
-                return entry;
+                return putOff(txn, entry);
               });
     }
+  }
+
+  private Entry putOff(Txn txn, Entry entry) {
+    add(txn, new Entry(txn.now() + RETRY_MILLIS, entry.timerId, entry.scope, entry.subject));
+    return entry;
   }
 
   private static <S> void act(Timer<S> timer, Txn txn, Bytes subject) {

@@ -66,7 +66,7 @@ final class Writer {
     this.log = log;
     this.settings = settings;
     this.wake = wake;
-    due = new DueIndex(settings.timers());
+    due = new DueIndex(settings.timers(), settings.hasRoom());
     clock = new ShardClock(settings.time(), settings.resetClock() ? 0 : store.position().time());
     state = new Resting(settings.time().monotonicNanos());
   }

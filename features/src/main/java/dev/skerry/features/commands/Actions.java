@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Every action, registered once with its guard, so that no door can forget the permission. */
 public final class Actions {
@@ -67,11 +66,12 @@ public final class Actions {
     add(name, guard, payload -> new Step.Write(parser.apply(payload), true));
   }
 
-  /** Checks the permission, then the payload. Null grants are the admin's. */
-  public Step prepare(String name, Payload payload, @Nullable Grants grants) {
+  /** Checks the permission of the payload's sender, then the payload. */
+  public Step prepare(String name, Payload payload) {
     if (name.equals(TRANSACTION)) {
-      return transaction(payload, grants);
+      return transaction(payload);
     }
+    var grants = payload.sender().grants();
     var action = byName.get(name);
     if (grants != null) {
       (action == null ? Guard.ADMIN : action.guard).check(grants, payload);
@@ -79,20 +79,20 @@ public final class Actions {
     if (action == null) {
       throw new Failure(Failure.Code.UNSUPPORTED, "there is no action " + name);
     }
-    return action.parser.apply(payload.by(grants));
+    return action.parser.apply(payload);
   }
 
-  private Step transaction(Payload payload, @Nullable Grants grants) {
+  private Step transaction(Payload payload) {
     var steps = new ArrayList<Step>();
     for (var entry : payload.list("commands", 1, 1000)) {
-      var command = new Payload("each of commands", entry);
+      var command = new Payload("each of commands", entry).by(payload.sender());
       var name = command.name("action").toString();
       if (name.equals(TRANSACTION) || name.startsWith("scope.")) {
-        throw grants == null
+        throw payload.sender().grants() == null
             ? Payload.invalid(name + " cannot be part of a transaction")
             : Grants.forbidden(name);
       }
-      var step = prepare(name, command.object("payload").in(payload.scope()), grants);
+      var step = prepare(name, command.object("payload").in(payload.scope()));
       if (step instanceof Step.Poll poll && poll.waitMillis() > 0) {
         throw Payload.invalid("wait_ms cannot be used inside a transaction");
       }

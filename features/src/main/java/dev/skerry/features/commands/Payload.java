@@ -22,7 +22,7 @@ public final class Payload {
 
   private final @Nullable JsonText text;
   private Scopes.@Nullable Name scope;
-  private @Nullable Grants grants;
+  private @Nullable Sender sender;
   private final Map<String, JsonText> fields = new HashMap<>();
 
   public Payload(String what, JsonText text) {
@@ -60,15 +60,15 @@ public final class Payload {
     return requireNonNull(scope);
   }
 
-  /** Records who sent the command. Null grants are the admin's. */
-  public Payload by(@Nullable Grants sender) {
-    grants = sender;
+  public Payload by(Sender who) {
+    sender = who;
     return this;
   }
 
-  /** For a permission that depends on stored data, and so cannot be a {@link Guard}. */
-  public @Nullable Grants grants() {
-    return grants;
+  /** The admin, unless {@link #by} has named another. */
+  public Sender sender() {
+    sender = sender == null ? new Sender(null) : sender;
+    return sender;
   }
 
   public JsonText asText() {
@@ -108,7 +108,7 @@ public final class Payload {
   }
 
   public Payload object(String field) {
-    return new Payload(field, any(field)).by(grants);
+    return new Payload(field, any(field)).by(sender());
   }
 
   public List<JsonText> list(String field, int least, int most) {

@@ -22,8 +22,6 @@ final class Job {
   /** About what a job's other rows take. */
   private static final int OVERHEAD_BYTES = 96;
 
-  private static final JsonText ABSENT = new JsonText(Bytes.EMPTY);
-
   /** By sequence, so that the rows of one batch lie together. */
   static final KeySpace<Long, Job> SPACE =
       new KeySpace<>(
@@ -36,6 +34,20 @@ final class Job {
       new KeySpace<>(31, KeySpace.Kind.UNMETERED, Codec.RAW, Codec.NUMBER);
   static final KeySpace<Long, Bytes> INPUTS =
       new KeySpace<>(32, KeySpace.Kind.UNMETERED, Codec.NUMBER, Codec.RAW);
+
+  /** What attempts have reported, apart for the same reason. An empty text is none. */
+  record Report(JsonText result, JsonText error) {
+    static final Report NONE = new Report(new JsonText(Bytes.EMPTY), new JsonText(Bytes.EMPTY));
+  }
+
+  static final KeySpace<Long, Report> REPORTS =
+      new KeySpace<>(
+          42,
+          KeySpace.Kind.METERED,
+          Codec.NUMBER,
+          new Codec<>(
+              (out, report) -> out.sized(report.result.bytes()).raw(report.error.bytes()),
+              in -> new Report(new JsonText(in.sized()), new JsonText(in.rest()))));
 
   final long sequence;
   final long createdAt;
@@ -58,8 +70,7 @@ final class Job {
   int lane = Lane.NONE;
   long dueAt = JobRequest.NEVER;
 
-  private JsonText result = ABSENT;
-  private JsonText lastError = ABSENT;
+  private boolean reported;
 
   private Job(long sequence, long createdAt, JobRequest request) {
     this.sequence = sequence;
@@ -87,7 +98,10 @@ final class Job {
   }
 
   void erase(Txn txn) {
-    txn.charge(-weightOf(whole(txn)) - result.length() - lastError.length());
+    txn.charge(-weightOf(whole(txn)));
+    if (reported) {
+      txn.delete(REPORTS, sequence);
+    }
     txn.delete(SPACE, sequence);
     txn.delete(SEQUENCES, request.id());
     if (!holdsInput()) {
@@ -111,10 +125,19 @@ final class Job {
 
   /** Keeps what an attempt reported. Null leaves what an earlier one did. */
   void record(Txn txn, @Nullable JsonText newResult, @Nullable JsonText error) {
-    long before = (long) result.length() + lastError.length();
-    result = requireNonNullElse(newResult, result);
-    lastError = requireNonNullElse(error, lastError);
-    txn.charge(result.length() - before + lastError.length());
+    if (newResult != null || error != null) {
+      var old = report(txn);
+      txn.put(
+          REPORTS,
+          sequence,
+          new Report(
+              requireNonNullElse(newResult, old.result), requireNonNullElse(error, old.error)));
+      reported = true;
+    }
+  }
+
+  private Report report(Rows rows) {
+    return reported ? rows.get(REPORTS, sequence).orElseThrow() : Report.NONE;
   }
 
   /** No revision is given out twice, so neither is a receipt. */
@@ -170,18 +193,23 @@ final class Job {
     if (status == Status.COMPLETED) {
       out.put("completed_at_ms", updatedAt);
     }
-    if (result.length() > 0) {
-      out.put("result", result);
+    var report = report(rows);
+    if (report.result.length() > 0) {
+      out.put("result", report.result);
     }
-    if (lastError.length() > 0) {
-      out.put("last_error", lastError);
+    if (report.error.length() > 0) {
+      out.put("last_error", report.error);
     }
     return out.build();
   }
 
   private void write(Encoder out) {
     var key = request.orderingKey();
-    out.octet((request.pushed() ? 1 : 0) | (request.byAdmin() ? 2 : 0) | (key == null ? 0 : 4));
+    out.octet(
+        (request.pushed() ? 1 : 0)
+            | (request.byAdmin() ? 2 : 0)
+            | (key == null ? 0 : 4)
+            | (reported ? 8 : 0));
     out.unsigned(sequence).unsigned(createdAt).sized(request.id()).sized(request.queue());
     out.unsigned(request.expiresAt()).unsigned(request.maxAttempts());
     out.unsigned(request.leaseMillis()).unsigned(request.priority());
@@ -191,7 +219,7 @@ final class Job {
     out.sized(holdsInput() ? request.input().bytes() : Bytes.EMPTY);
     out.octet(status.number()).unsigned(attempt).unsigned(generation).unsigned(availableAt);
     out.unsigned(updatedAt).unsigned(leaseUntil).sized(worker).unsigned(claimedIn);
-    out.unsigned(lane).unsigned(dueAt).sized(result.bytes()).sized(lastError.bytes());
+    out.unsigned(lane).unsigned(dueAt);
   }
 
   private static Job read(Decoder in) {
@@ -222,8 +250,7 @@ final class Job {
     job.claimedIn = in.unsigned();
     job.lane = (int) in.unsigned();
     job.dueAt = in.unsigned();
-    job.result = new JsonText(in.sized());
-    job.lastError = new JsonText(in.sized());
+    job.reported = (flags & 8) != 0;
     return job;
   }
 }

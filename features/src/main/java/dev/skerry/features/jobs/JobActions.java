@@ -83,8 +83,8 @@ public final class JobActions {
 
   /** Each half is prepared as an action of its own, and so meets its own guard. */
   private static Function<Txn, JsonText> commit(Actions actions, Payload payload) {
-    var put = actions.prepare("document.put", payload.object("document"), payload.grants());
-    var enqueue = actions.prepare("job.enqueue", payload.object("job"), payload.grants());
+    var put = actions.prepare("document.put", payload.object("document"));
+    var enqueue = actions.prepare("job.enqueue", payload.object("job"));
     return txn ->
         JsonBuilder.object().put("document", put.runIn(txn)).put("job", enqueue.runIn(txn)).build();
   }
@@ -97,19 +97,25 @@ public final class JobActions {
         payload -> {
           var finder = finderOf(payload, Grants.Permission.WRITE);
           var change = parser.apply(payload);
-          return txn -> change.apply(txn, finder.apply(txn)).describe(txn);
+          boolean quiet = payload.flag("quiet", false);
+          return txn -> {
+            var job = change.apply(txn, finder.apply(txn));
+            return quiet
+                ? JsonBuilder.object()
+                    .put("id", job.request.id())
+                    .put("status", job.status.label())
+                    .build()
+                : job.describe(txn);
+          };
         });
   }
 
   /** Only the stored job can say which queue the caller needs. */
   private static Function<Rows, Job> finderOf(Payload payload, Grants.Permission permission) {
     var id = payload.text("id", JobRequest.NAME_BYTES);
-    var grants = payload.grants();
     return rows -> {
       var job = Job.find(rows, id).orElseThrow(JobActions::notFound);
-      if (grants != null) {
-        grants.require(permission, resourceOf(job.request.queue()));
-      }
+      payload.sender().require(permission, resourceOf(job.request.queue()));
       return job;
     };
   }

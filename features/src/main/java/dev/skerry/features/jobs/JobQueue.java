@@ -216,8 +216,10 @@ final class JobQueue {
   }
 
   private void setTimer(long time) {
-    txn.reschedule(WAKE, name, state.wakeAt, time);
-    state.wakeAt = time;
+    // A timer in the past would send the next sweep over the tombstones of all those since.
+    long wakeAt = Math.max(time, txn.now());
+    txn.reschedule(WAKE, name, state.wakeAt, wakeAt);
+    state.wakeAt = wakeAt;
   }
 
   private void save() {
@@ -237,6 +239,6 @@ final class JobQueue {
       state.pushing = pushes;
       Deliveries.mark(txn, name, pushes);
     }
-    txn.put(QueueState.SPACE, name, state);
+    state.save(txn, name);
   }
 }

@@ -46,7 +46,7 @@ public record JobRequest(
             (int) fields.number("priority", 0, 1000, 0),
             fields.has("ordering_key") ? fields.string("ordering_key") : null,
             fields.has("delivery"),
-            fields.grants() == null,
+            fields.sender().grants() == null,
             fields.asText());
     request.check();
     return request;

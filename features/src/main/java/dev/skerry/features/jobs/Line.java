@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>An entry is a sequence, after a time if the line is timed, in 8 bytes each.
  */
 record Line(Bytes name, boolean timed) {
-  private static final int FRONT_ENTRIES = 32;
+  private static final int FRONT_BYTES = 1024;
 
   /** No row of the rest is below {@code floor}, which is empty if there is no such row. */
   record Front(Bytes floor, Bytes entries) {
@@ -77,13 +77,13 @@ record Line(Bytes name, boolean timed) {
     int at = positionOf(entry, front.entries);
     var grown =
         front.entries.slice(0, at).concat(entry, front.entries.slice(at, front.entries.length()));
-    int most = FRONT_ENTRIES * width();
-    if (grown.length() <= most) {
+
+    if (grown.length() <= FRONT_BYTES) {
       txn.put(FRONTS, name, new Front(front.floor, grown));
     } else {
-      var displaced = grown.slice(most, grown.length());
+      var displaced = grown.slice(FRONT_BYTES, grown.length());
       txn.put(REST, name.concat(displaced), Codec.Only.ROW);
-      txn.put(FRONTS, name, new Front(displaced, grown.slice(0, most)));
+      txn.put(FRONTS, name, new Front(displaced, grown.slice(0, FRONT_BYTES)));
     }
   }
 
@@ -113,11 +113,11 @@ record Line(Bytes name, boolean timed) {
   }
 
   private Front refill(Txn txn, Bytes floor) {
-    var entries = new Encoder(FRONT_ENTRIES * width());
+    var entries = new Encoder(FRONT_BYTES);
     try (var rest = restFrom(txn, floor)) {
-      for (int count = 0; rest.next(); count++) {
+      while (rest.next()) {
         var key = rest.key();
-        if (count == FRONT_ENTRIES) {
+        if (entries.length() == FRONT_BYTES) {
           return new Front(entryIn(key), entries.toBytes());
         }
         entries.raw(entryIn(key));

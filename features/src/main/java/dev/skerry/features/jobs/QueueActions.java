@@ -28,7 +28,7 @@ final class QueueActions {
         "job.queues",
         (grants, _) -> grants.require(Grants.Permission.READ, "*"),
         _ -> QueueActions::names);
-    actions.drain("queue.configure", JobActions.WRITER, QueueActions::configure);
+    actions.write("queue.configure", JobActions.WRITER, QueueActions::configure);
     actions.add("queue.stats", JobActions.READER, QueueActions::stats);
   }
 

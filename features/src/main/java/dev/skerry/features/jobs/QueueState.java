@@ -2,6 +2,7 @@ package dev.skerry.features.jobs;
 
 import dev.skerry.engine.KeySpace;
 import dev.skerry.engine.Rows;
+import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
 import dev.skerry.engine.codec.Decoder;
@@ -11,6 +12,8 @@ import java.util.BitSet;
 
 /** A queue's one row. Only a {@link JobQueue} changes it, and saves it in the same command. */
 final class QueueState {
+  private static final int ROW_BYTES = 48;
+
   static final KeySpace<Bytes, QueueState> SPACE =
       new KeySpace<>(
           35,
@@ -43,8 +46,24 @@ final class QueueState {
   /** The lanes that hold a job. */
   BitSet lanes = new BitSet();
 
+  private boolean charged;
+
   static QueueState of(Rows rows, Bytes name) {
     return rows.get(SPACE, name).orElseGet(QueueState::new);
+  }
+
+  /** Until it has had a job, a queue is kept and charged for only while it has a setting. */
+  void save(Txn txn, Bytes name) {
+    boolean settingsOnly = number == 0 && (paused || maxLeased != 0 || rateLimit != 0);
+    if (settingsOnly != charged) {
+      txn.charge((settingsOnly ? 1L : -1L) * (name.length() + ROW_BYTES));
+    }
+    if (number != 0 || settingsOnly) {
+      txn.put(SPACE, name, this);
+    } else if (charged) {
+      txn.delete(SPACE, name);
+    }
+    charged = settingsOnly;
   }
 
   Line line(int lane) {
@@ -114,10 +133,12 @@ final class QueueState {
 
   private static QueueState read(Decoder in) {
     var state = new QueueState();
+
     int flags = in.octet();
     state.paused = (flags & 1) != 0;
     state.pushing = (flags & 2) != 0;
     state.number = in.unsigned();
+    state.charged = state.number == 0;
     state.maxLeased = in.unsigned();
     state.rateLimit = in.unsigned();
     state.rateWindow = in.unsigned();

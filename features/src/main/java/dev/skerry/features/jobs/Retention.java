@@ -82,7 +82,7 @@ public final class Retention {
     var queue = QueueState.of(txn, job.request.queue());
     queue.lanes.set(job.lane, queue.line(job.lane).remove(txn, Line.entry(job.sequence)));
     queue.count(job.lane, -1);
-    txn.put(QueueState.SPACE, job.request.queue(), queue);
+    queue.save(txn, job.request.queue());
     job.erase(txn);
   }
 

@@ -16,7 +16,7 @@ public final class Schedules {
   static final KeySpace<Bytes, JobTemplate> TEMPLATES =
       new KeySpace<>(45, KeySpace.Kind.METERED, Codec.ESCAPED, JobTemplate.CODEC);
 
-  private static final Timer<Bytes> FIRE = new Timer<>(28, Codec.RAW, Schedules::fire);
+  private static final Timer<Bytes> FIRE = new Timer<>(28, Codec.RAW, Schedules::fire, true);
   public static final List<Timer<?>> TIMERS = List.of(FIRE);
 
   private Schedules() {}

@@ -5,6 +5,7 @@ import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.common.Request;
 import dev.skerry.engine.common.Scopes;
+import dev.skerry.features.commands.Sender;
 import dev.skerry.features.json.JsonText;
 import java.util.Optional;
 import java.util.function.Function;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ScopedWrite(
     Scopes.Name scope,
+    Sender sender,
     @Nullable Request request,
     boolean drains,
     long heldBytes,
@@ -26,7 +28,7 @@ public record ScopedWrite(
     txn.enter(Scopes.findOrCreate(txn, scope));
     var earlier = request == null ? Optional.<Bytes>empty() : request.earlierResult(txn);
     if (earlier.isPresent()) {
-      return earlier.map(JsonText::new);
+      return earlier.map(sender::replay);
     }
     var limits = ScopeLimits.of(txn);
     return drains ? write(txn, limits) : limits.withinQuota(txn, () -> write(txn, limits));
@@ -39,7 +41,7 @@ public record ScopedWrite(
         // The record must outlive the scope, or a repeat would drop what was written since.
         txn.enter(Scopes.findOrCreate(txn, scope));
       }
-      request.remember(txn, result.get().bytes(), limits.requestRetentionMillis());
+      request.remember(txn, sender.remember(result.get()), limits.requestRetentionMillis());
     }
     return result;
   }

@@ -122,6 +122,21 @@ class JobTimeTest extends JobsFixture {
   }
 
   @Test
+  void largeErrorsDoNotAddToTheWorkOfComingDue() {
+    var error = "x".repeat(900_000);
+    for (int at = 0; at < 300; at++) {
+      call("job.enqueue", "{'id':'j" + at + "','queue':'q'}");
+      var receipt = text(call("job.claim", "{'queue':'q','worker':'w'}"), "receipt");
+      call(
+          "job.nack",
+          "{'id':'j%d','receipt':'%s','delay_ms':1000,'quiet':true,'error':'%s'}"
+              .formatted(at, receipt, error));
+    }
+    advance(1000);
+    assertEquals("j0", text(member(call("job.claim", "{'queue':'q','worker':'w'}"), "job"), "id"));
+  }
+
+  @Test
   void removalLeavesNoRowAndNoCharge() {
     retainFor(MINUTE);
     call("event.trim", "{'through':0}");

@@ -208,6 +208,19 @@ class FiringTest extends ActionsFixture {
   }
 
   @Test
+  void aFullDiskPostponesFiring() {
+    put("s", "'cron':'* * * * *'," + jobOf(10));
+    engine.freeBytes.set(0);
+    engine.disk.check();
+    advanceTo(minute(1));
+    engine.freeBytes.set(Long.MAX_VALUE);
+    engine.disk.check();
+    assertEquals(minutes(), fired("s"));
+    engine.advance(Duration.ofSeconds(10));
+    assertEquals(minutes(1), fired("s"));
+  }
+
+  @Test
   void aFiringWithTheLongestNamesStaysWithinTheQuota() {
     var name = "\\u0001".repeat(200);
     call("document.put", "{'collection':'c','id':'a','value':{'v':'" + "x".repeat(1 << 20) + "'}}");

@@ -42,6 +42,7 @@ record Call(Shard shard, Envelope envelope, Step step, Caller caller, Client cli
   ScopedWrite scoped(boolean drains, Function<Txn, Optional<JsonText>> change) {
     return new ScopedWrite(
         envelope.scope(),
+        envelope.payload().sender(),
         envelope.request(),
         drains,
         envelope.payload().asText().length(),

@@ -3,6 +3,7 @@ package dev.skerry.server.commands;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.shard.Shard;
 import dev.skerry.features.commands.Actions;
+import dev.skerry.features.commands.Sender;
 import dev.skerry.features.commands.Step;
 import dev.skerry.features.json.JsonText;
 import dev.skerry.server.access.Caller;
@@ -38,7 +39,8 @@ final class Dispatcher {
 
   Call prepare(Envelope envelope, Caller caller, Client client) {
     caller.requireScope(envelope.scope());
-    var step = actions.prepare(envelope.action(), envelope.payload(), caller.grants());
+    var step =
+        actions.prepare(envelope.action(), envelope.payload().by(new Sender(caller.grants())));
     return new Call(shard, envelope, step, caller, client);
   }
 

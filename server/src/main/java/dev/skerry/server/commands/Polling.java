@@ -93,15 +93,17 @@ final class Polling {
     }
   }
 
+  /**
+   * Checks the token once more, and whether a twin with the same request id has found something.
+   */
   private void giveUp() {
     end();
     var _ =
-        call.caller()
-            .verify(call.shard())
+        call.write(true, _ -> Optional.empty())
             .whenComplete(
-                (_, cause) -> {
+                (twin, cause) -> {
                   if (cause == null) {
-                    answer.complete(poll.nothing());
+                    answer.complete(twin.orElse(poll.nothing()));
                   } else {
                     answer.completeExceptionally(cause);
                   }
