@@ -23,6 +23,8 @@ import dev.skerry.server.kv.KvDoor;
 import dev.skerry.server.ops.Gauges;
 import dev.skerry.server.ops.OpsDoor;
 import dev.skerry.server.paths.PathDoor;
+import dev.skerry.server.realtime.LiveQueries;
+import dev.skerry.server.realtime.RealtimeDoor;
 import dev.skerry.server.webhooks.SigningKey;
 import dev.skerry.server.webhooks.Webhooks;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
@@ -110,11 +112,14 @@ public final class Server implements AutoCloseable {
                 Runtime.getRuntime().availableProcessors(),
                 Thread.ofPlatform().name("skerry-worker-", 0).daemon().factory()));
     var gate = token.gate(shard.database(), time);
+    var live = own(new LiveQueries(shard));
+    gauges.watch(live);
     var doors =
         List.<Door>of(
             new OpsDoor(shard, disk, token, registry, workers, meters),
             new CommandDoor(
                 shard, Features.actions(settings.homeScope(), receivers), gate, workers, meters),
+            new RealtimeDoor(shard, gate, live, workers),
             new PathDoor(shard, home, settings.paths(), token, workers, meters),
             new KvDoor(shard, home, settings.homeScope(), gate, workers, meters));
     var http = new HttpServer(settings.listen(), doors, settings.httpLimits(), meters);

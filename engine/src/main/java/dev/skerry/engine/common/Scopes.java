@@ -9,6 +9,7 @@ import dev.skerry.engine.Scope;
 import dev.skerry.engine.Txn;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.codec.Codec;
+import dev.skerry.engine.codec.Decoder;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,8 @@ public final class Scopes {
               long number = txn.get(LAST_NUMBER, Codec.Only.ROW).orElse(0L) + 1;
               txn.put(LAST_NUMBER, Codec.Only.ROW, number);
               txn.put(NUMBERS, name, number);
+              txn.announce(
+                  new Notice(NUMBERS.id(), new Scope(number), Bytes.of(NAME.encode(name))));
               return new Scope(number);
             });
   }
@@ -71,7 +74,7 @@ public final class Scopes {
   /** Erases the transaction's scope. Its name gets a new number if it is used again. */
   public static void drop(Txn txn, Name name) {
     txn.delete(NUMBERS, name);
-    txn.announce(new Notice(DROPPED.id(), txn.scope(), Bytes.EMPTY));
+    txn.announce(new Notice(DROPPED.id(), txn.scope(), Bytes.of(NAME.encode(name))));
     txn.put(DROPPED, txn.scope().number(), Codec.Only.ROW);
     for (int id = 0; id < 0xFF; id++) {
       var space = new KeySpace<>(id, KeySpace.Kind.UNMETERED, Codec.RAW, Codec.RAW);
@@ -81,6 +84,13 @@ public final class Scopes {
         }
       }
     }
+  }
+
+  /** The scope that has been made or dropped, if that is what the notice says. */
+  public static @Nullable Name renumberedBy(Notice notice) {
+    return isDrop(notice) || notice.spaceId() == NUMBERS.id()
+        ? NAME.read(new Decoder(notice.subject()))
+        : null;
   }
 
   /** Whether the notice says that its scope has been dropped. */

@@ -18,6 +18,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -77,15 +78,25 @@ public final class Reads {
     return afterBarrier(() -> onPool(scans, in(scope, query)));
   }
 
+  /** For a thread that may block, and that has nothing else to do meanwhile. */
+  public void onThisThread(Consumer<Rows> reader) {
+    log.readBarrier().join();
+    try (var view = store.pin()) {
+      reader.accept(rowsOf(view, Scope.SHARD, clock.now()));
+    }
+  }
+
+  private static Rows rowsOf(View view, Scope scope, long now) {
+    return new ScopeRows(view, scope, view.position(), Math.max(now, view.position().time()));
+  }
+
   <R> CompletableFuture<R> inspect(Function<View, R> query) {
     return afterBarrier(() -> onPool(lookups, query));
   }
 
   private <R> Function<View, R> in(Scope scope, Function<Rows, R> query) {
     long now = clock.now();
-    return view ->
-        query.apply(
-            new ScopeRows(view, scope, view.position(), Math.max(now, view.position().time())));
+    return view -> query.apply(rowsOf(view, scope, now));
   }
 
   private <R> CompletableFuture<R> afterBarrier(Supplier<CompletableFuture<R>> read) {

@@ -20,10 +20,14 @@ public final class Watches {
    * Is called on the thread that applied a batch, before its replies leave, so it must be quick.
    */
   public interface Listener {
-    void noticed(Set<Notice> notices);
+    /** Is told of every revision, even one with no notice. */
+    void noticed(long revision, Set<Notice> notices);
 
-    /** A new epoch has begun, and anything may have changed unannounced. */
-    void missed();
+    /**
+     * Anything up to the revision may have changed unannounced: before listening, or between
+     * epochs.
+     */
+    void missed(long revision);
   }
 
   private final Store store;
@@ -38,6 +42,7 @@ public final class Watches {
 
   public void listen(Listener listener) {
     listeners.add(listener);
+    listener.missed(store.position().revision());
   }
 
   /**
@@ -75,18 +80,19 @@ public final class Watches {
 
   private void committed(Batch batch) {
     var notices = batch.effects().notices();
+    long reachedRevision = batch.position().revision();
     if (batch.opensEpoch()) {
-      listeners.forEach(Listener::missed);
       List.copyOf(byNotice.keySet()).forEach(this::wake);
-    } else if (!notices.isEmpty()) {
-      listeners.forEach(listener -> listener.noticed(notices));
+      listeners.forEach(listener -> listener.missed(reachedRevision));
+    } else {
       if (!byNotice.isEmpty()) {
         notices.forEach(this::wake);
       }
+      listeners.forEach(listener -> listener.noticed(reachedRevision, notices));
     }
     byRevision.forEach(
         (reached, revision) -> {
-          if (batch.position().revision() >= revision) {
+          if (reachedRevision >= revision) {
             reached.complete(null);
           }
         });

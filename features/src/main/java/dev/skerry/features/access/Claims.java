@@ -13,12 +13,13 @@ import dev.skerry.features.commands.Actions;
 import dev.skerry.features.commands.Grants;
 import dev.skerry.features.commands.Guard;
 import dev.skerry.features.commands.Payload;
+import dev.skerry.features.documents.Selection;
 import dev.skerry.features.json.JsonBuilder;
 import dev.skerry.features.json.JsonText;
 import java.util.stream.Collectors;
 
-/** What a service token says of its holder. */
-public record Claims(Bytes id, Scopes.Name scope, Grants grants, long expiresAt) {
+/** What a token says of its holder. The filter is forced on a capability's live queries. */
+public record Claims(Bytes id, Scopes.Name scope, Grants grants, long expiresAt, JsonText filter) {
   /** By the scope's name, so that dropping a scope brings no token back to life. */
   static final KeySpace<Bytes, Codec.Only> REVOKED =
       new KeySpace<>(22, KeySpace.Kind.SHARED, Codec.RAW, Codec.ONLY);
@@ -27,41 +28,37 @@ public record Claims(Bytes id, Scopes.Name scope, Grants grants, long expiresAt)
     return Bytes.of(Scopes.NAME.encode(scope)).concat(id);
   }
 
-  public static Claims of(Payload claims) {
+  public static Claims of(TokenKind kind, Payload claims) {
     claims.only(
         "id", "namespace", "partition", "resources", "permissions", "expires_at_ms", "filter");
-    if (claims.hasValue("filter")) {
+    if (kind == TokenKind.SERVICE && claims.hasValue("filter")) {
       throw Payload.invalid("a service token takes no filter");
     }
+    var filter = claims.hasValue("filter") ? claims.any("filter") : JsonText.EMPTY_OBJECT;
+    Selection.checkFilter(filter);
     var resources =
         claims.list("resources", 1, 100).stream()
             .map(
                 entry ->
-                    Payload.sized("a resource", Payload.string("a resource", entry), 512)
+                    Payload.sized(
+                            "a resource", Payload.string("a resource", entry), kind.resourceBytes)
                         .toString())
             .toList();
     var permissions =
-        claims.list("permissions", 1, 100).stream()
-            .map(Claims::permission)
+        claims.list("permissions", kind == TokenKind.SERVICE ? 1 : 0, 100).stream()
+            .map(kind::permission)
             .collect(Collectors.toSet());
     return new Claims(
         claims.text("id", 256),
         scopeOf(claims),
         new Grants(permissions, resources),
-        claims.number("expires_at_ms"));
+        claims.number("expires_at_ms"),
+        filter);
   }
 
   public static Scopes.Name scopeOf(Payload fields) {
     return new Scopes.Name(
         fields.name("namespace").toString(), fields.name("partition").toString());
-  }
-
-  private static Grants.Permission permission(JsonText name) {
-    return switch (name.toString()) {
-      case "\"read\"" -> Grants.Permission.READ;
-      case "\"write\"" -> Grants.Permission.WRITE;
-      default -> throw Payload.invalid("a permission is read or write");
-    };
   }
 
   public void checkNotExpired(TimeSource time) {

@@ -8,14 +8,22 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 
-/** What a service token may do in its scope. */
+/** What a token may do in its scope. */
 public record Grants(Set<Permission> permissions, List<String> resources) {
   private static final String KEYS = "kv:";
 
-  /** Neither implies the other. */
+  /** None implies another. */
   public enum Permission {
     READ,
-    WRITE
+    WRITE,
+    SUBSCRIBE,
+    PUBLISH,
+    PRESENCE;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
   }
 
   public static Failure forbidden(String what) {
@@ -29,6 +37,13 @@ public record Grants(Set<Permission> permissions, List<String> resources) {
   /** For an action whose resource is known only once it runs. */
   public void require(Permission permission) {
     require(permission, true, "anything");
+  }
+
+  /** For a capability, in which no resource stands for others. */
+  public void requireExactly(Permission permission, String resource) {
+    if (!permissions.contains(permission) || !resources.contains(resource)) {
+      throw forbidden("%s on %.256s".formatted(permission, resource));
+    }
   }
 
   public void requireKey(Permission permission, Bytes key) {
@@ -53,7 +68,7 @@ public record Grants(Set<Permission> permissions, List<String> resources) {
 
   private void require(Permission permission, boolean covered, String what) {
     if (!permissions.contains(permission) || !(covered || resources.contains("*"))) {
-      throw forbidden(permission.name().toLowerCase(Locale.ROOT) + " on " + what);
+      throw forbidden(permission + " on " + what);
     }
   }
 }

@@ -18,21 +18,31 @@ record Criterion(FieldPath field, String op, JsonText operand, List<Bytes> keys)
   private static final int MAX_CRITERIA = 64;
 
   static List<Criterion> allOf(Payload payload) {
+    var criteria = ofFilter(payload.has("filter") ? payload.any("filter") : JsonText.EMPTY_OBJECT);
+    criteria.addAll(ofWhere(payload));
+    return criteria;
+  }
+
+  static List<Criterion> ofFilter(JsonText filter) {
+    if (!filter.is(JsonText.Type.OBJECT)) {
+      throw Payload.invalid("filter must be an object");
+    }
     var criteria = new ArrayList<Criterion>();
-    if (payload.has("filter")) {
-      for (var pairs = payload.object("filter").asText().entries(); pairs.next(); ) {
-        criteria.add(of(Payload.path("a path in filter", pairs.name()), "==", pairs.value()));
-        if (criteria.size() > MAX_CRITERIA) {
-          throw Payload.invalid("filter may have " + MAX_CRITERIA + " pairs");
-        }
+    for (var pairs = filter.entries(); pairs.next(); ) {
+      criteria.add(of(Payload.path("a path in filter", pairs.name()), "==", pairs.value()));
+      if (criteria.size() > MAX_CRITERIA) {
+        throw Payload.invalid("filter may have " + MAX_CRITERIA + " pairs");
       }
     }
-    if (payload.has("where")) {
-      payload
-          .list("where", 0, MAX_CRITERIA)
-          .forEach(entry -> criteria.add(of(new Payload("each of where", entry))));
-    }
     return criteria;
+  }
+
+  static List<Criterion> ofWhere(Payload payload) {
+    return payload.has("where")
+        ? payload.list("where", 0, MAX_CRITERIA).stream()
+            .map(entry -> of(new Payload("each of where", entry)))
+            .toList()
+        : List.of();
   }
 
   private static Criterion of(Payload condition) {

@@ -107,6 +107,7 @@ public final class Documents {
       Purge.start(txn, PURGE, old.generation());
       old.indexes().forEach(index -> Purge.start(txn, PURGE, index.number()));
     }
+    DocumentChange.announceCleared(txn, collection);
     var resource = Bytes.utf8(collection.hex() + "/");
     new Event(
             "collection.cleared",

@@ -59,6 +59,7 @@ record Rewrite(Txn txn, Shelf shelf, Documents.Edit edit, @Nullable Document old
     moveDeadline(before == null ? 0 : before.expiresAt(), after == null ? 0 : after.expiresAt());
     Tally.record(txn, shelf, before, after, revision);
     log(revision, document);
+    DocumentChange.announce(txn, edit.address());
     return new Documents.Edited<>(result, revision, document);
   }
 

@@ -38,12 +38,12 @@ record Search(
   private static final int MAX_RANKED = 50_000;
 
   /** {@code last} is the order key of the last id, if more follow. */
-  private record Page(List<Bytes> ids, @Nullable Bytes last) {}
+  record Page(List<Bytes> ids, @Nullable Bytes last) {}
 
   static Search of(Payload payload) {
-    var order = payload.has("sort") ? payload.object("sort").only("field", "direction") : null;
+    var order = payload.has("sort") ? orderIn(payload) : null;
     var sort = order == null ? null : order.path("field");
-    boolean descending = order != null && order.choice("direction", "asc", "desc").equals("desc");
+    boolean descending = order != null && descends(order);
     return new Search(
         payload.name("collection"),
         Criterion.allOf(payload),
@@ -56,6 +56,14 @@ record Search(
             ? cursorIn(payload.string("after"), orderName(sort, descending))
             : null,
         payload.flag("count", true));
+  }
+
+  static Payload orderIn(Payload payload) {
+    return payload.object("sort").only("field", "direction");
+  }
+
+  static boolean descends(Payload order) {
+    return order.choice("direction", "asc", "desc").equals("desc");
   }
 
   private static Bytes orderName(@Nullable FieldPath sort, boolean descending) {
@@ -122,7 +130,7 @@ record Search(
   }
 
   /** Ranks as many documents as memory allows in each pass, until the page is full. */
-  private Page page(Rows rows, Shelf shelf, Plan plan) {
+  Page page(Rows rows, Shelf shelf, Plan plan) {
     var ids = new ArrayList<Bytes>();
     var from = after;
     long skip = offset;

@@ -44,6 +44,10 @@ public record Topic(List<String> segments) {
                 .count());
   }
 
+  public boolean hasWildcard() {
+    return segments.contains(ONE) || segments.contains(REST);
+  }
+
   public List<String> stems() {
     return IntStream.rangeClosed(0, segments.size()).mapToObj(this::stemOf).toList();
   }

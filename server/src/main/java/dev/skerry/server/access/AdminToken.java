@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.TimeSource;
 import dev.skerry.engine.codec.Bytes;
-import dev.skerry.features.access.ServiceTokens;
+import dev.skerry.features.access.Credentials;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
@@ -63,9 +63,9 @@ public final class AdminToken {
     return new String(other, ISO_8859_1).contains(new String(secret, ISO_8859_1));
   }
 
-  /** Service tokens are signed with a key that is derived from this token. */
+  /** Other tokens are signed with a key that is derived from this token. */
   public Gate gate(UUID database, TimeSource time) {
-    return new Gate(this, new ServiceTokens(secret, database, time), time);
+    return new Gate(this, new Credentials(secret, database, time), time);
   }
 
   static String bearerIn(@Nullable String authorization) {

@@ -12,19 +12,36 @@ public final class Vigil {
   private final Shard shard;
   private final Caller caller;
   private final EventLoop loop;
+  private final Runnable valid;
   private final Consumer<Failure> ended;
   private CompletableFuture<Void> doubt = new CompletableFuture<>();
+  private boolean verified;
   private boolean stopped;
 
-  public Vigil(Shard shard, Caller caller, EventLoop loop, Consumer<Failure> ended) {
+  /** {@code valid} runs each time that the token has been found good. */
+  public Vigil(
+      Shard shard, Caller caller, EventLoop loop, Runnable valid, Consumer<Failure> ended) {
     this.shard = shard;
     this.caller = caller;
     this.loop = loop;
+    this.valid = valid;
     this.ended = ended;
   }
 
-  /** Runs {@code valid} if the token is good now, and goes on watching it. */
-  public void start(Runnable valid) {
+  /**
+   * False from the moment that a revocation may have been committed, until that has been looked
+   * into.
+   */
+  public boolean isSure() {
+    var claims = caller.claims();
+    if (claims != null && claims.expiresAt() <= caller.time().wallMillis()) {
+      doubt.complete(null);
+    }
+    return verified && !doubt.isDone();
+  }
+
+  public void start() {
+    verified = caller.claims() == null;
     var claims = caller.claims();
     if (claims == null) {
       valid.run();
@@ -48,6 +65,7 @@ public final class Vigil {
                   }
                   if (cause == null) {
                     var _ = event.thenRunAsync(this::lookAgain, loop);
+                    verified = true;
                     valid.run();
                   } else {
                     stop();
@@ -59,7 +77,7 @@ public final class Vigil {
 
   private void lookAgain() {
     if (!stopped) {
-      start(() -> {});
+      start();
     }
   }
 

@@ -28,8 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** One client of {@code /v1/commands}. Its commands on one scope take effect in the order sent. */
 @SuppressWarnings("UndefinedEquals") // Futures are told apart by identity.
 final class CommandConnection implements SocketProtocol {
-  private static final Duration TIME_TO_AUTHENTICATE = Duration.ofSeconds(10);
-  private static final int AUTH_BYTES = 32 << 10;
+
   private static final int MAX_READS = 64;
 
   /** Well under the limit on requests, so that waiting claims never keep an ack out. */
@@ -51,8 +50,7 @@ final class CommandConnection implements SocketProtocol {
     this.door = door;
     this.socket = socket;
     inFlight = new InFlight(socket, door.workers);
-    deadline =
-        socket.loop().schedule(socket::dismiss, TIME_TO_AUTHENTICATE.toSeconds(), TimeUnit.SECONDS);
+    deadline = Gate.awaitToken(socket);
   }
 
   @Override
@@ -62,7 +60,7 @@ final class CommandConnection implements SocketProtocol {
 
   @Override
   public int maxMessageBytes() {
-    return caller == null ? AUTH_BYTES : CommandDoor.MAX_BODY_BYTES;
+    return caller == null ? Gate.AUTH_MESSAGE_BYTES : CommandDoor.MAX_BODY_BYTES;
   }
 
   @Override
@@ -107,15 +105,18 @@ final class CommandConnection implements SocketProtocol {
       return;
     }
     inFlight.hold();
-    vigil = new Vigil(door.shard, holder, socket.loop(), this::refuse);
-    vigil.start(
-        () -> {
-          caller = holder;
-          deadline.cancel(false);
-          socket.offer(AUTHENTICATED);
-          inFlight.release();
-          socket.resume();
-        });
+    vigil = new Vigil(door.shard, holder, socket.loop(), () -> welcome(holder), this::refuse);
+    vigil.start();
+  }
+
+  private void welcome(Caller holder) {
+    if (caller == null) {
+      caller = holder;
+      deadline.cancel(false);
+      socket.offer(AUTHENTICATED);
+      inFlight.release();
+      socket.resume();
+    }
   }
 
   private void refuse(Failure reason) {

@@ -1,8 +1,11 @@
 package dev.skerry.server.commands;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.skerry.engine.Failure;
 import dev.skerry.engine.codec.Bytes;
 import dev.skerry.engine.shard.Shard;
+import dev.skerry.features.access.TokenKind;
 import dev.skerry.features.commands.Actions;
 import dev.skerry.features.commands.Payload;
 import dev.skerry.features.json.JsonReader;
@@ -21,11 +24,12 @@ import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** {@code POST /v1/command}, its socket, and {@code POST /v1/service-tokens}. */
+/** {@code POST /v1/command}, its socket, and the routes that mint tokens. */
 public final class CommandDoor implements CommandErrorsDoor {
   private static final String COMMAND = "/v1/command";
   private static final String SOCKET = "/v1/commands";
-  private static final String SERVICE_TOKENS = "/v1/service-tokens";
+  private static final Map<String, TokenKind> MINTS =
+      Map.of("/v1/service-tokens", TokenKind.SERVICE, "/v1/capabilities", TokenKind.CAPABILITY);
   private static final Pattern JSON_TYPE =
       Pattern.compile("(?i)application/([^;]*\\+)?json\\s*(;.*)?");
   static final int MAX_BODY_BYTES = 1 << 20;
@@ -53,7 +57,7 @@ public final class CommandDoor implements CommandErrorsDoor {
 
   @Override
   public boolean serves(String path) {
-    return path.equals(COMMAND) || path.equals(SOCKET) || path.equals(SERVICE_TOKENS);
+    return path.equals(COMMAND) || path.equals(SOCKET) || MINTS.containsKey(path);
   }
 
   @Override
@@ -67,7 +71,7 @@ public final class CommandDoor implements CommandErrorsDoor {
       return;
     }
     var caller = gate.identify(exchange.headers());
-    boolean minting = exchange.path().equals(SERVICE_TOKENS);
+    boolean minting = MINTS.containsKey(exchange.path());
     if (minting && caller.claims() != null) {
       throw new Failure(Failure.Code.UNAUTHORIZED, "only the admin mints tokens");
     }
@@ -98,8 +102,10 @@ public final class CommandDoor implements CommandErrorsDoor {
   private void mint(Exchange exchange, byte[] body) {
     exchange.respond(
         Responses.json(
-            gate.serviceTokens()
-                .mint(new Payload("the body", JsonReader.readObject(body)))
+            gate.credentials()
+                .mint(
+                    requireNonNull(MINTS.get(exchange.path())),
+                    new Payload("the body", JsonReader.readObject(body)))
                 .bytes()));
   }
 

@@ -45,7 +45,7 @@ final class Waiters implements Watches.Listener {
   }
 
   @Override
-  public void noticed(Set<Notice> notices) {
+  public void noticed(long revision, Set<Notice> notices) {
     for (var notice : notices) {
       if (Scopes.isDrop(notice)) {
         wakeAll(waited -> waited.scope().equals(notice.scope()));
@@ -56,7 +56,7 @@ final class Waiters implements Watches.Listener {
   }
 
   @Override
-  public void missed() {
+  public void missed(long revision) {
     wakeAll(_ -> true);
   }
 

@@ -16,5 +16,8 @@ public interface SocketProtocol {
   /** No more messages will be handed over, so none should wait any longer. */
   default void ending() {}
 
+  /** The client has taken most of what was sent. */
+  default void writable() {}
+
   void closed();
 }

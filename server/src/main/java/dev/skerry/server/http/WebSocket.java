@@ -122,11 +122,26 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
       flushIsDue = true;
       loop().execute(this::flush);
     }
-    return written.addListener(
-        _ -> {
-          progress.moved(length);
-          reserve(-length);
-        });
+    return written.addListener(_ -> sent(length));
+  }
+
+  /**
+   * A buffer of the size wanted or, if memory is short, of the least size. Null if even that is
+   * refused.
+   */
+  public @Nullable Frames frames(int wantedBytes, int leastBytes) {
+    int size = reserve(wantedBytes) ? wantedBytes : reserve(leastBytes) ? leastBytes : 0;
+    return size == 0 ? null : new Frames(channel.alloc().directBuffer(size, size));
+  }
+
+  public void send(Frames frames) {
+    int reserved = frames.buffer.capacity();
+    channel.writeAndFlush(frames.buffer).addListener(_ -> sent(reserved));
+  }
+
+  private void sent(int length) {
+    progress.moved(length);
+    reserve(-length);
   }
 
   private void flush() {
@@ -272,6 +287,10 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
     stop();
   }
 
+  public boolean isOpen() {
+    return channel.isActive();
+  }
+
   public boolean isEnding() {
     return ending;
   }
@@ -293,6 +312,7 @@ public final class WebSocket extends ChannelInboundHandlerAdapter {
   public void channelWritabilityChanged(ChannelHandlerContext ignored) {
     if (channel.isWritable()) {
       alarm.set(PING_AFTER, ping);
+      requireNonNull(protocol).writable();
       resume();
     } else {
       progress.restart();

@@ -8,6 +8,7 @@ import dev.skerry.engine.store.DiskGuard;
 import dev.skerry.engine.store.Store;
 import dev.skerry.engine.store.View;
 import dev.skerry.server.http.HttpServer;
+import dev.skerry.server.realtime.LiveQueries;
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import io.prometheus.metrics.core.metrics.Info;
@@ -61,6 +62,11 @@ public final class Gauges {
         "logical_bytes",
         "Size of the home scope before compression",
         () -> shard.reads().lookUp(home, Rows::logicalBytes).join());
+  }
+
+  public void watch(LiveQueries live) {
+    gauge("live_queries", "Distinct live queries", live::count);
+    gauge("realtime_backlog_bytes", "Messages that wait for realtime sockets", live::backlogBytes);
   }
 
   public void watch(HttpServer http) {

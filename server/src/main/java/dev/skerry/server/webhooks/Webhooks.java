@@ -78,11 +78,10 @@ public final class Webhooks implements Watches.Listener, AutoCloseable {
 
   public void start() {
     shard.watches().listen(this);
-    missed();
   }
 
   @Override
-  public void noticed(Set<Notice> notices) {
+  public void noticed(long revision, Set<Notice> notices) {
     for (var notice : notices) {
       var source = Deliveries.sourceOf(notice);
       if (source != null) {
@@ -92,7 +91,7 @@ public final class Webhooks implements Watches.Listener, AutoCloseable {
   }
 
   @Override
-  public void missed() {
+  public void missed(long revision) {
     var _ =
         shard
             .reads()
@@ -102,7 +101,7 @@ public final class Webhooks implements Watches.Listener, AutoCloseable {
                   if (cause == null) {
                     want(sources);
                   } else {
-                    later(this::missed);
+                    later(() -> missed(revision));
                   }
                 },
                 thread);
