@@ -44,8 +44,8 @@ public record Selection(
     criteria.addAll(Criterion.ofWhere(message));
     criteria.sort(Comparator.comparing(criterion -> criterion.field().toString()));
     return new Selection(
-        message.name("collection"),
-        message.has("id") ? message.name("id") : null,
+        message.name("collection").copy(),
+        message.has("id") ? message.name("id").copy() : null,
         criteria,
         order == null ? null : order.path("field"),
         order != null && Search.descends(order),

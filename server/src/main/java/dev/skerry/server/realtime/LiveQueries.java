@@ -47,6 +47,7 @@ public final class LiveQueries implements AutoCloseable {
   private final LiveScopes scopes = new LiveScopes(queue);
   private final Map<LiveQuery.Key, LiveQuery> byKey = new ConcurrentHashMap<>();
   private final Map<LiveResult, LiveQuery> byResult = new HashMap<>();
+  private final Map<Subscriber, LiveQuery> bySubscriber = new HashMap<>();
 
   /** Opened since the last round, and not yet tied to their scope's number. */
   private final Set<LiveQuery> opened = new LinkedHashSet<>();
@@ -68,31 +69,35 @@ public final class LiveQueries implements AutoCloseable {
     return backlog.bytes();
   }
 
+  /** The subscriber must not keep the key: it may be large, and only one copy is counted. */
   void subscribe(LiveQuery.Key key, int textBytes, Subscriber subscriber) {
     thread.execute(
         () -> {
           try {
             var query = byKey.computeIfAbsent(key, _ -> open(key, textBytes));
             query.joining.add(subscriber);
+            bySubscriber.put(subscriber, query);
             toPublish.add(query.result);
             wake();
-          } catch (Failure refusal) {
-            subscriber.failed(refusal);
+          } catch (RuntimeException e) {
+            subscriber.failed(Failure.from(e));
           }
         });
   }
 
-  void unsubscribe(LiveQuery.Key key, Subscriber subscriber) {
-    thread.execute(
-        () -> {
-          var query = byKey.get(key);
-          if (query != null
-              && (query.joining.remove(subscriber) || query.following.remove(subscriber))
-              && query.joining.isEmpty()
-              && query.following.isEmpty()) {
-            discard(query);
-          }
-        });
+  void unsubscribe(Subscriber subscriber) {
+    thread.execute(() -> remove(subscriber));
+  }
+
+  private void remove(Subscriber subscriber) {
+    var query = bySubscriber.remove(subscriber);
+    if (query != null) {
+      query.joining.remove(subscriber);
+      query.following.remove(subscriber);
+      if (query.joining.isEmpty() && query.following.isEmpty()) {
+        discard(query);
+      }
+    }
   }
 
   private LiveQuery open(LiveQuery.Key key, int textBytes) {
@@ -114,9 +119,15 @@ public final class LiveQueries implements AutoCloseable {
 
   private void fail(LiveQuery query, Throwable cause) {
     var reason = Failure.from(cause);
-    discard(query);
-    query.joining.forEach(subscriber -> subscriber.failed(reason));
-    query.following.forEach(subscriber -> subscriber.failed(reason));
+    dismiss(query.joining, reason);
+    dismiss(query.following, reason);
+  }
+
+  private void dismiss(Set<Subscriber> subscribers, Failure reason) {
+    for (var subscriber : List.copyOf(subscribers)) {
+      remove(subscriber);
+      subscriber.failed(reason);
+    }
   }
 
   private void wake() {

@@ -42,10 +42,8 @@ final class Subscriptions {
    */
   void follow(@Nullable Bytes name, Selection selection, int textBytes, Runnable answered) {
     requireRoom(queries, name);
-    starting =
-        new Following(
-            name, new LiveQuery.Key(lounge.scope, selection), queries.get(name), answered);
-    door.live.subscribe(starting.key, textBytes, starting);
+    starting = new Following(name, queries.get(name), answered);
+    door.live.subscribe(new LiveQuery.Key(lounge.scope, selection), textBytes, starting);
   }
 
   void listen(@Nullable Bytes name, Bytes pattern) {
@@ -107,7 +105,7 @@ final class Subscriptions {
   private void stop(@Nullable Following query) {
     if (query != null) {
       outbox.end(query.feed);
-      door.live.unsubscribe(query.key, query);
+      door.live.unsubscribe(query);
     }
   }
 
@@ -118,7 +116,6 @@ final class Subscriptions {
   }
 
   private final class Following implements Subscriber {
-    final LiveQuery.Key key;
     final Feed feed;
     private final @Nullable Bytes name;
     private final @Nullable Feed replaced;
@@ -127,10 +124,8 @@ final class Subscriptions {
     /** Live queries' thread only. */
     private boolean running;
 
-    Following(
-        @Nullable Bytes name, LiveQuery.Key key, @Nullable Following replaced, Runnable answered) {
+    Following(@Nullable Bytes name, @Nullable Following replaced, Runnable answered) {
       this.name = name;
-      this.key = key;
       this.replaced = replaced == null ? null : replaced.feed;
       this.answered = answered;
       feed = new Feed(outbox, name);
