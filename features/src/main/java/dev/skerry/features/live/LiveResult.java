@@ -82,7 +82,12 @@ public final class LiveResult {
 
   /** Finds the documents that have expired, but have not been swept yet. */
   public void dropExpired(Rows rows) {
-    reread(rows, window.ranked().stream().limit(wanted()).map(Selection.Match::id).toList());
+    reread(rows, window.ids());
+  }
+
+  /** For when the scope was dropped, after which an old revision may stand for a new value. */
+  public void forgetRevisions() {
+    shown.replaceAll((id, match) -> new Selection.Match(id, match.orderKey(), 0, match.bytes()));
   }
 
   private void reread(Rows rows, List<Bytes> ids) {

@@ -155,8 +155,12 @@ public final class LiveQueries implements AutoCloseable {
     }
     var renumbered = new HashSet<>(news.missed() ? scopes.names() : news.renumbered());
     opened.forEach(query -> renumbered.add(query.key.scope()));
-    renumbered.forEach(
-        name -> scopes.renumber(rows, name).forEach(result -> reload(queryOf(result))));
+    for (var name : renumbered) {
+      for (var result : scopes.renumber(rows, name)) {
+        result.forgetRevisions();
+        reload(queryOf(result));
+      }
+    }
     (news.missed() ? byKey.values() : opened).forEach(this::reload);
     opened.clear();
     for (var change : news.changes()) {
