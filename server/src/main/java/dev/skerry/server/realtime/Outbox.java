@@ -34,6 +34,9 @@ final class Outbox {
   private boolean awake;
   private boolean finished;
 
+  /** Whether all but the last words were discarded. Those need no leave from {@code mayWrite}. */
+  private boolean emptied;
+
   private volatile boolean blocked;
 
   // Event loop only.
@@ -86,8 +89,9 @@ final class Outbox {
 
   /** Sends one last message, after those that wait or in their place, and closes the socket. */
   synchronized void finish(JsonBuilder lastWords, boolean discarding) {
-    if (!finished) {
+    if (discarding ? !emptied : !finished) {
       if (discarding) {
+        emptied = true;
         queue.clear();
       }
       try (var message = backlog.reliable(lastWords.build())) {
@@ -108,6 +112,7 @@ final class Outbox {
 
   synchronized void close() {
     finished = true;
+    emptied = true;
     queue.abandon();
   }
 
@@ -148,7 +153,7 @@ final class Outbox {
     boolean more;
     synchronized (this) {
       // Asked under the lock, so nothing that was added after a revocation slips past the answer.
-      if (queue.isEmpty() || !(finished || mayWrite.getAsBoolean())) {
+      if (queue.isEmpty() || !(emptied || mayWrite.getAsBoolean())) {
         awake = false;
         return false;
       }
