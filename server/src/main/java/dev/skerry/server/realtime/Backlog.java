@@ -66,13 +66,19 @@ final class Backlog {
     return bytes.get() > MAX_BYTES / 2;
   }
 
+  /** Whether a snapshot or a channel message may be made. The rest is kept for changes. */
   boolean hasRoom() {
-    return bytes.get() <= MAX_BYTES;
+    return bytes.get() <= MAX_BYTES / 4 * 3;
   }
 
-  /** Call before making a message that may be large. */
   void requireRoom() {
     if (!hasRoom()) {
+      throw MemoryBudget.exhausted();
+    }
+  }
+
+  void requireRoomForChanges() {
+    if (bytes.get() > MAX_BYTES) {
       throw MemoryBudget.exhausted();
     }
   }

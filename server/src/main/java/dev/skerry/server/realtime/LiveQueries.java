@@ -9,6 +9,7 @@ import dev.skerry.engine.common.Scopes;
 import dev.skerry.engine.shard.Shard;
 import dev.skerry.features.documents.Selection;
 import dev.skerry.features.live.LiveResult;
+import dev.skerry.server.http.MemoryBudget;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -179,8 +180,11 @@ public final class LiveQueries implements AutoCloseable {
   }
 
   private void publish(Rows rows, LiveQuery query) {
+    if (!backlog.hasRoom()) {
+      dismiss(query.joining, MemoryBudget.exhausted());
+    }
     try {
-      if (!query.publish(Scopes.enter(rows, query.key.scope()), backlog)) {
+      if (byResult.containsKey(query.result) && !query.publish(Scopes.enter(rows, query.key.scope()), backlog)) {
         reload(query);
       }
     } catch (RuntimeException e) {

@@ -42,13 +42,12 @@ final class LiveQuery {
     }
     var changes = result.advance(rows, !following.isEmpty());
     if (changes != null) {
-      backlog.requireRoom();
+      backlog.requireRoomForChanges();
       try (var message = backlog.reliable(changes)) {
         following.forEach(subscriber -> subscriber.changed(message));
       }
     }
     if (!joining.isEmpty()) {
-      backlog.requireRoom();
       try (var message = backlog.reliable(result.snapshot(rows))) {
         joining.forEach(subscriber -> subscriber.started(message));
       }
