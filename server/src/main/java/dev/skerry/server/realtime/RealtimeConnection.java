@@ -21,6 +21,7 @@ import dev.skerry.server.http.WebSocket;
 import dev.skerry.server.pipeline.InFlight;
 import java.util.UUID;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One client of {@code /v1/ws}. Its messages are handled one at a time, in the order sent. */
@@ -190,6 +191,7 @@ final class RealtimeConnection implements SocketProtocol {
               .bePresent(
                   topicOf(message, Grants.Permission.PRESENCE),
                   new Roster.Member(session, requireNonNull(claims).id(), state));
+          giveWay();
         }
         case "refresh" ->
             adopt(
@@ -208,7 +210,10 @@ final class RealtimeConnection implements SocketProtocol {
     var held = requireNonNull(subscriptions);
     var holder = requireNonNull(claims);
     switch (kind) {
-      case "channel" -> held.listen(name, topicOf(received.message, Grants.Permission.SUBSCRIBE));
+      case "channel" -> {
+        held.listen(name, topicOf(received.message, Grants.Permission.SUBSCRIBE));
+        giveWay();
+      }
       case "unsubscribe" -> held.unsubscribe(name);
       default -> {
         holder
@@ -219,13 +224,24 @@ final class RealtimeConnection implements SocketProtocol {
             name,
             Selection.of(received.message, holder.filter()),
             received.ticket.requestBytes() + holder.filter().bytes().array().length,
-            () -> {
-              inFlight.release();
-              socket.resume();
-            });
+            this::readOn);
         inFlight.hold();
       }
     }
+  }
+
+  /**
+   * Lets the loop read its other sockets first, after a short message that may have cost a large
+   * roster. A task that is not scheduled would run before any reading.
+   */
+  private void giveWay() {
+    inFlight.hold();
+    var _ = socket.loop().schedule(this::readOn, 0, TimeUnit.SECONDS);
+  }
+
+  private void readOn() {
+    inFlight.release();
+    socket.resume();
   }
 
   private void relay(String type, Received received) {

@@ -8,6 +8,7 @@ import dev.skerry.server.http.MemoryBudget;
 import dev.skerry.server.http.WebSocket;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** What one socket follows under one capability. Event loop only. */
@@ -138,7 +139,7 @@ final class Subscriptions {
         outbox.end(replaced);
       }
       feed.send(snapshot);
-      socket.loop().execute(() -> settle(true));
+      onLoop(() -> settle(true));
     }
 
     @Override
@@ -153,7 +154,15 @@ final class Subscriptions {
         return;
       }
       outbox.say(feed, CommandErrors.frame(reason));
-      socket.loop().execute(running ? () -> queries.remove(name, this) : () -> settle(false));
+      onLoop(running ? () -> queries.remove(name, this) : () -> settle(false));
+    }
+
+    private void onLoop(Runnable task) {
+      try {
+        socket.loop().execute(task);
+      } catch (RejectedExecutionException stopped) {
+        // The server is stopping, and the socket has closed with its loop.
+      }
     }
 
     private void settle(boolean accepted) {
