@@ -184,7 +184,8 @@ public final class LiveQueries implements AutoCloseable {
       dismiss(query.joining, MemoryBudget.exhausted());
     }
     try {
-      if (byResult.containsKey(query.result) && !query.publish(Scopes.enter(rows, query.key.scope()), backlog)) {
+      if (byResult.containsKey(query.result)
+          && !query.publish(Scopes.enter(rows, query.key.scope()), backlog)) {
         reload(query);
       }
     } catch (RuntimeException e) {
