@@ -1,0 +1,46 @@
+import { invalid } from '../errors.js';
+
+export interface MintedToken {
+  token: string;
+  expires_at_ms: number;
+}
+
+/** A function is called whenever a token is needed, so it can replace one that has expired. */
+export type TokenSource = string | (() => string | MintedToken | Promise<string | MintedToken>);
+
+export interface ConnectOptions {
+  /** Such as `http://127.0.0.1:7432`. It may have a path, for a server behind a proxy. */
+  url: string;
+  token: TokenSource;
+  /** How long a call may take, with all its retries. The default is 30 s. */
+  timeoutMs?: number;
+}
+
+/** Where the server is, and how to be let in. */
+export class Endpoint {
+  readonly timeoutMs: number;
+  readonly #base: string;
+  readonly #token: TokenSource;
+
+  constructor({ url, token, timeoutMs = 30_000 }: ConnectOptions) {
+    if (!/^https?:\/\//.test(url)) throw invalid(`url must start with http:// or https://, but was ${url}`);
+    if (!token) throw invalid('a token is required');
+    if (!(timeoutMs > 0)) throw invalid(`timeoutMs must be positive, but was ${timeoutMs}`);
+    this.timeoutMs = timeoutMs;
+    this.#base = new URL(url).href.replace(/\/$/, '');
+    this.#token = token;
+  }
+
+  httpUrl(path: string): string {
+    return this.#base + path;
+  }
+
+  socketUrl(path: string): string {
+    return this.httpUrl(path).replace('http', 'ws');
+  }
+
+  async credential(): Promise<{ token: string; expires_at_ms?: number }> {
+    const given = typeof this.#token === 'function' ? await this.#token() : this.#token;
+    return typeof given === 'string' ? { token: given } : given;
+  }
+}
