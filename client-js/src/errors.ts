@@ -50,3 +50,6 @@ export const messageOf = (error: unknown) => (error instanceof Error ? error.mes
 
 /** Where a failure goes when no promise can carry it and the application gave no `onError`. */
 export const logError = (error: unknown) => console.error('skerry-client:', error);
+
+export const unreachable = (cause: unknown) =>
+  new SkerryError('unavailable', `the server cannot be reached: ${messageOf(cause)}`, { cause });

@@ -1,6 +1,27 @@
-export type * from './api/job-types.js';
 export { SkerryError, type ErrorCode } from './errors.js';
+export { SkerryLive, type LiveOptions } from './live/skerry-live.js';
+export { verifyJobSignature, type Delivery } from './signature.js';
 export { Skerry, type SkerryOptions } from './skerry.js';
 export { JobFailure } from './worker/job-failure.js';
+
+export type { Bytes, StoredBytes } from './api/bytes.js';
+export type { Cache, CacheKeyPage, CacheLease, Scored } from './api/cache.js';
+export type { Collection } from './api/collection.js';
+export type * from './api/document-types.js';
+export type { Change, FeedOptions } from './api/feed.js';
+export type * from './api/job-types.js';
+export type { Jobs } from './api/jobs.js';
+export type { KeyEntry, Keys, ScanOptions, VersionedEntry } from './api/keys.js';
+export type { Binding, Routes } from './api/routes.js';
+export type { Schedule, ScheduleDefinition, Schedules } from './api/schedules.js';
+export type { Table } from './api/table.js';
+export type { CapabilityClaims, ServiceClaims, Tokens } from './api/tokens.js';
+export type { Transaction } from './api/transaction.js';
+export type { Step } from './commands/runner.js';
+export type { CallOptions, Scope } from './commands/sender.js';
+export type { Channel, ChannelListener } from './live/channel.js';
+export type { Changes, Member, Message } from './live/frames.js';
+export type { LiveQuery, LiveQueryListener, LiveSelection } from './live/live-query.js';
+export type { MintedToken, TokenSource } from './wire/endpoint.js';
 export type { JobContext } from './worker/lease.js';
 export type { JobHandler, Worker, WorkerOptions } from './worker/worker.js';

@@ -1,4 +1,4 @@
-import { messageOf, SkerryError } from '../errors.js';
+import { SkerryError, unreachable } from '../errors.js';
 import type { Endpoint } from './endpoint.js';
 import { decode } from './json.js';
 import { loadSockets } from './platform.js';
@@ -46,7 +46,7 @@ export class Connection<Frame> {
 
   /** Closes, and tells the listener. */
   abandon(cause: unknown): void {
-    this.#lose(new SkerryError('unavailable', `the server cannot be reached: ${messageOf(cause)}`, { cause }));
+    this.#lose(unreachable(cause));
   }
 
   #lose(reason: SkerryError): void {

@@ -9,6 +9,7 @@ export class LeaseKeeper {
   readonly #held = new Set<Lease>();
   #timer: ReturnType<typeof setTimeout> | undefined;
   #wakesAt = Infinity;
+  #abortReason: SkerryError | undefined;
 
   constructor(jobs: Jobs) {
     this.#jobs = jobs;
@@ -16,6 +17,7 @@ export class LeaseKeeper {
 
   hold(claim: Claim, termMs: number): Lease {
     const lease = new Lease(claim, termMs, performance.now());
+    if (this.#abortReason) lease.abort(this.#abortReason);
     this.#held.add(lease);
     this.#wakeBy(lease.renewAt);
     return lease;
@@ -25,7 +27,9 @@ export class LeaseKeeper {
     this.#held.delete(lease);
   }
 
-  abortAll(reason: unknown): void {
+  /** Also those that a claim under way has yet to bring. */
+  abortAll(reason: SkerryError): void {
+    this.#abortReason = reason;
     for (const lease of this.#held) lease.abort(reason);
   }
 
