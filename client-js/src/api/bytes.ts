@@ -1,4 +1,4 @@
-import { invalid, SkerryError } from '../errors.js';
+import { SkerryError } from '../errors.js';
 import { fromBase64, toBase64 } from '../wire/base64.js';
 
 /** A string stands for its UTF-8. */
@@ -32,11 +32,10 @@ export class StoredBytes {
 /** Bytes travel under `name` if they are text, and otherwise under `name_base64`. */
 type Spelt<Name extends string> = Partial<Record<Name | `${Name}_base64`, string>>;
 
-export function spell(name: string, bytes: Bytes): Record<string, string> {
+export function spell(name: string, bytes: Bytes): Record<string, unknown> {
   if (bytes instanceof StoredBytes) return spell(name, bytes.isText ? bytes.text : bytes.bytes);
-  if (typeof bytes === 'string') return { [name]: bytes };
   if (bytes instanceof Uint8Array) return { [`${name}_base64`]: toBase64(bytes) };
-  throw invalid(`${name} must be a string or a Uint8Array`);
+  return { [name]: bytes ?? null }; // The server refuses null, but would take a missing value for an empty one.
 }
 
 function unspell(text: string | undefined, base64: string | undefined): StoredBytes | undefined {

@@ -81,7 +81,9 @@ export class Keys extends KeyCommands<'now'> {
 
   async *#scan({ reverse, pageSize, ...bounds }: ScanOptions, keys_only: boolean): AsyncGenerator<KeyEntry> {
     const request = { reverse, limit: pageSize, keys_only };
-    for (const [name, bound] of Object.entries(bounds)) Object.assign(request, spell(name, bound));
+    for (const [name, bound] of Object.entries(bounds)) {
+      if (bound !== undefined) Object.assign(request, spell(name, bound));
+    }
     let page: string | undefined;
     do {
       const found = await this.#runner.run<{ items: SpeltEntry[]; next_page?: string }>('kv.scan', {

@@ -1,4 +1,5 @@
 import type { Runner } from '../commands/runner.js';
+import { hasCode } from '../errors.js';
 import { Collection } from './collection.js';
 import type { Document, Numeric, Patched, PatchOp } from './document-types.js';
 
@@ -32,26 +33,28 @@ export class Table {
   }
 
   async set(key: string, value: unknown): Promise<void> {
-    await this.#patch(key, (path) => ({ op: 'set', path, value }));
+    const { id, path } = locate(key);
+    await this.#documents.patch(id, [{ op: 'set', path, value }]);
   }
 
   /** Gives the sum. What is absent counts as 0. */
   async add(key: string, amount: Numeric = 1): Promise<Numeric> {
-    const { results } = await this.#patch(key, (path) => ({ op: 'add', path, value: amount }));
-    return results[0] as Numeric;
+    const { results } = await this.#change(key, 'add', amount, 0);
+    return results.at(-1) as Numeric;
   }
 
   async push(key: string, element: unknown): Promise<void> {
-    await this.#patch(key, (path) => ({ op: 'push', path, value: element }));
+    await this.#change(key, 'push', element, []);
   }
 
   /** Removes every equal element. */
   async pull(key: string, element: unknown): Promise<void> {
-    await this.#patch(key, (path) => ({ op: 'pull', path, value: element }));
+    await this.#change(key, 'pull', element, []);
   }
 
   async delete(key: string): Promise<void> {
-    await this.#patch(key, (path) => ({ op: 'delete', path }));
+    const { id, path } = locate(key);
+    await this.#documents.patch(id, [{ op: 'delete', path }]);
   }
 
   async all<Value = unknown>(): Promise<{ id: string; value: Value }[]> {
@@ -60,8 +63,21 @@ export class Table {
     return rows;
   }
 
-  #patch(key: string, operationAt: (path: string[]) => PatchOp): Promise<Patched> {
+  /** A patch starts an absent document as `{}`, so a key with no dot must first be made a number or an array. */
+  async #change(key: string, op: 'add' | 'push' | 'pull', value: unknown, empty: 0 | []): Promise<Patched> {
     const { id, path } = locate(key);
-    return this.#documents.patch(id, [operationAt(path)]);
+    const change = { op, path, value } as PatchOp;
+    try {
+      return await this.#documents.patch(id, [change]);
+    } catch (error) {
+      if (path.length > 0 || !hasCode(error, 'wrong_type')) throw error;
+    }
+    try {
+      return await this.#documents.patch(id, [{ op: 'set', path, value: empty }, change], { expected_revision: 0 });
+    } catch (error) {
+      if (!hasCode(error, 'conflict')) throw error;
+    }
+    // It exists after all: another caller has just made it, or it really has another type.
+    return this.#documents.patch(id, [change]);
   }
 }

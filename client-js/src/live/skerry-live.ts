@@ -38,7 +38,7 @@ export class SkerryLive {
   readonly #onError: (error: unknown) => void;
   readonly #subscriptions = new Map<string, Subscription>();
   #lastName = 0;
-  #presence: string | undefined;
+  #presence: { text: string; isConfirmed: boolean } | undefined;
   #wasConnected = false;
   #isClosed = false;
 
@@ -81,12 +81,14 @@ export class SkerryLive {
   async setPresence(topic: string, state: unknown = null): Promise<void> {
     const message = { type: 'presence', topic, state };
     const previous = this.#presence;
+    const entry = { text: textOf(message), isConfirmed: false };
     // Set before it is confirmed, or a refresh in between would bring the previous entry back.
-    const text = (this.#presence = textOf(message));
+    this.#presence = entry;
     try {
       await this.#post(message);
+      entry.isConfirmed = true;
     } catch (error) {
-      if (this.#presence === text) this.#presence = previous;
+      if (this.#presence === entry) this.#presence = previous;
       throw error;
     }
   }
@@ -168,8 +170,10 @@ export class SkerryLive {
 
   #restorePresence(): void {
     if (this.#presence === undefined) return;
-    this.#outbox.post(this.#presence).catch((error: SkerryError) => {
-      if (!error.outcomeUnknown) this.#onError(error); // Otherwise the next connection tries again.
+    const { text, isConfirmed } = this.#presence;
+    this.#outbox.post(text).catch((error: SkerryError) => {
+      // `setPresence` reports on an unconfirmed entry, and the next connection repeats one that was cut off.
+      if (isConfirmed && !error.outcomeUnknown) this.#onError(error);
     });
   }
 

@@ -1,5 +1,7 @@
 import { invalid } from '../errors.js';
 
+const DAY_MS = 86_400_000;
+
 export interface MintedToken {
   token: string;
   expires_at_ms: number;
@@ -25,7 +27,8 @@ export class Endpoint {
   constructor({ url, token, timeoutMs = 30_000 }: ConnectOptions) {
     if (!/^https?:\/\//.test(url)) throw invalid(`url must start with http:// or https://, but was ${url}`);
     if (!token) throw invalid('a token is required');
-    if (!(timeoutMs > 0)) throw invalid(`timeoutMs must be positive, but was ${timeoutMs}`);
+    if (!(timeoutMs > 0 && timeoutMs <= DAY_MS))
+      throw invalid(`timeoutMs must be from 1 ms to a day, but was ${timeoutMs}`);
     this.timeoutMs = timeoutMs;
     this.#base = new URL(url).href.replace(/\/$/, '');
     this.#token = token;
