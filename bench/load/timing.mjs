@@ -4,6 +4,7 @@ import { check } from '../errors.mjs';
 /** @import { Options } from '../options.mjs' */
 /** @import { Server } from '../stores/store.mjs' */
 
+/** @typedef {Pick<Server, 'longestWarmUpSeconds' | 'peakResidentMiB'>} Timed */
 /** @typedef {{answered: number, rate: number, p99Ms: number}} Run */
 /** @typedef {{rate: number, slowestRate: number, fastestRate: number, p99Ms: number, peakMiB: number}} Measurement */
 
@@ -54,7 +55,7 @@ export function sharedAmong(options, timings) {
 }
 
 /**
- * @param {Server} server
+ * @param {Timed} server
  * @param {Run[]} runs
  * @returns {Measurement}
  */
@@ -71,7 +72,7 @@ export function summarize(server, runs) {
 
 /**
  * Warms the server up, then takes the median of the timed runs.
- * @param {Server} server
+ * @param {Timed} server
  * @param {Options} options
  * @param {(seconds: number) => Promise<Run>} runFor
  */

@@ -4,11 +4,11 @@ import { sumOf } from '../load/documents.mjs';
 import { PacketReplay } from '../load/packets.mjs';
 import { measurePipelinedIncrements, PIPELINED, REDIS_BENCHMARK } from '../load/redis-benchmark.mjs';
 import { measure } from '../load/timing.mjs';
-import { WS } from '../stores/command-socket.mjs';
 import { Redis } from '../stores/redis.mjs';
 import { Skerry } from '../stores/skerry.mjs';
 import { withServer } from '../stores/store.mjs';
 import { GCC } from '../system/gcc.mjs';
+import { WS } from '../system/websocket.mjs';
 
 /** @type {import('./index.mjs').Scenario} */
 export default {

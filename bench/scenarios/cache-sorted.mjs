@@ -5,9 +5,9 @@ import { PacketReplay } from '../load/packets.mjs';
 import { measure, sharedAmong } from '../load/timing.mjs';
 import { loadInTransactions } from '../load/transactions.mjs';
 import { formatNumber } from '../report.mjs';
-import { WS } from '../stores/command-socket.mjs';
 import { Skerry } from '../stores/skerry.mjs';
 import { GCC } from '../system/gcc.mjs';
+import { WS } from '../system/websocket.mjs';
 
 /** @import { Measurement } from '../load/timing.mjs' */
 /** @import { Options } from '../options.mjs' */

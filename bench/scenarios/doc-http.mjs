@@ -1,9 +1,10 @@
 import { check } from '../errors.mjs';
 import { checkEqual } from '../load/checks.mjs';
-import { auditRevisions, Collection, storeDocuments } from '../load/documents.mjs';
+import { measurePuts } from '../load/document-puts.mjs';
+import { Collection, storeDocuments } from '../load/documents.mjs';
 import { measureAtBest } from '../load/pgbench.mjs';
 import { measure } from '../load/timing.mjs';
-import { CONNECTIONS, Replay, WRK } from '../load/wrk.mjs';
+import { Replay, WRK } from '../load/wrk.mjs';
 import { Postgres } from '../stores/postgres.mjs';
 import { Skerry } from '../stores/skerry.mjs';
 import { withServer } from '../stores/store.mjs';
@@ -14,8 +15,6 @@ const SELECT = 'select revision, doc from docs where id = :id';
 const UPSERT = `insert into docs (id, doc) values (:id, :doc)
   on conflict (id) do update set revision = docs.revision + 1, doc = excluded.doc`;
 
-/** A document takes these in turn, so that each put changes its value and its indexed field. */
-const GENERATIONS = [1, 2];
 const PEER_VALUES = 10;
 
 /** @type {import('./index.mjs').Scenario} */
@@ -33,6 +32,7 @@ export default {
       const gets = await measureGets(skerry, collection, options);
       report.rate('Skerry', gets, 'gets/s');
       const puts = await measurePuts(skerry, collection, options);
+      await checkIndex(skerry, collection);
       report.rate('Skerry', puts, 'puts/s');
       return { gets, puts };
     });
@@ -67,34 +67,15 @@ async function measureGets(skerry, collection, options) {
 /**
  * @param {Skerry} skerry
  * @param {Collection} collection
- * @param {Options} options
  */
-async function measurePuts(skerry, collection, options) {
-  const audit = await auditRevisions(skerry, collection);
-  const requests = GENERATIONS.flatMap((generation) =>
-    collection.order.map((number) => skerry.commandRequest(collection.putCommand(number, generation))),
-  );
-  const replay = new Replay(skerry.endpoint, requests);
-  const measurement = await measure(skerry, options, async (seconds) => {
-    const run = await replay.run(seconds);
-    await audit({ acknowledged: run.answered, inFlight: CONNECTIONS });
-    return run;
-  });
-
+async function checkIndex(skerry, collection) {
   for (const number of collection.sample()) {
     const { value } = await skerry.resultOf(collection.getCommand(number));
-    const written = [0, ...GENERATIONS].map((generation) => collection.valueFor(number, generation));
-    checkEqual(
-      value,
-      written.find(({ owner }) => owner === value.owner),
-      `document ${number}`,
-    );
     const filter = { owner: value.owner, 'stats.count': value.stats.count };
     const { documents } = await skerry.resultOf(collection.command('document.query', { filter }));
     const found = documents.some((/** @type {{id: string}} */ { id }) => id === String(number));
     check(found, `the index does not lead to document ${number}`);
   }
-  return measurement;
 }
 
 /**

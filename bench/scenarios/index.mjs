@@ -21,6 +21,10 @@ import kvPut from './kv-put.mjs';
 import kvScale from './kv-scale.mjs';
 import kvScan from './kv-scan.mjs';
 import kvSlowSync from './kv-slow-sync.mjs';
+import liveFanout from './live-fanout.mjs';
+import liveIdle from './live-idle.mjs';
+import liveLatency from './live-latency.mjs';
+import liveWrites from './live-writes.mjs';
 import start from './start.mjs';
 
 /** @import { Options } from '../options.mjs' */
@@ -63,4 +67,8 @@ export const SCENARIOS = [
   jobsSchedules,
   cacheIncrement,
   cacheSorted,
+  liveFanout,
+  liveWrites,
+  liveLatency,
+  liveIdle,
 ];

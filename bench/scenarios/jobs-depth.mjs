@@ -4,8 +4,8 @@ import { measure, percentile, sharedAmong } from '../load/timing.mjs';
 import { loadInTransactions, MAX_TRANSACTION_STEPS, transactionOf } from '../load/transactions.mjs';
 import { forEachConcurrently } from '../load/writes.mjs';
 import { formatNumber } from '../report.mjs';
-import { WS } from '../stores/command-socket.mjs';
 import { Skerry } from '../stores/skerry.mjs';
+import { WS } from '../system/websocket.mjs';
 
 /** @import { Run } from '../load/timing.mjs' */
 /** @import { Options } from '../options.mjs' */

@@ -4,9 +4,9 @@ import { measureJobFlow } from '../load/job-flow.mjs';
 import { ackCommand, checkCounts, claimCommand, enqueueCommand, newJob, WAIT_MS } from '../load/jobs.mjs';
 import { median, percentile } from '../load/timing.mjs';
 import { formatNumber } from '../report.mjs';
-import { WS } from '../stores/command-socket.mjs';
 import { openPullQueue } from '../stores/pull-queue.mjs';
 import { Skerry } from '../stores/skerry.mjs';
+import { WS } from '../system/websocket.mjs';
 
 /** @import { CommandSocket } from '../stores/command-socket.mjs' */
 

@@ -6,8 +6,8 @@ import { CONCURRENCY } from '../load/jobs.mjs';
 import { eventually, median, percentile } from '../load/timing.mjs';
 import { forEachConcurrently } from '../load/writes.mjs';
 import { formatNumber } from '../report.mjs';
-import { WS } from '../stores/command-socket.mjs';
 import { Skerry } from '../stores/skerry.mjs';
+import { WS } from '../system/websocket.mjs';
 
 /** @import { CommandSocket } from '../stores/command-socket.mjs' */
 

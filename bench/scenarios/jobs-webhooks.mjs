@@ -4,9 +4,9 @@ import http from 'node:http';
 import { measureJobFlow } from '../load/job-flow.mjs';
 import { checkCounts, enqueueCommand } from '../load/jobs.mjs';
 import { sharedAmong } from '../load/timing.mjs';
-import { WS } from '../stores/command-socket.mjs';
 import { Skerry } from '../stores/skerry.mjs';
 import { freePort, HOST } from '../system/http.mjs';
+import { WS } from '../system/websocket.mjs';
 
 /** @import { Listener, WorkedQueue } from '../load/job-flow.mjs' */
 

@@ -1,12 +1,12 @@
 import { measureJobFlow } from '../load/job-flow.mjs';
 import { sharedAmong } from '../load/timing.mjs';
 import { BULLMQ, IOREDIS, openBullQueue } from '../stores/bullmq.mjs';
-import { WS } from '../stores/command-socket.mjs';
 import { openPullQueue } from '../stores/pull-queue.mjs';
 import { Redis } from '../stores/redis.mjs';
 import { Skerry } from '../stores/skerry.mjs';
 import { withServer } from '../stores/store.mjs';
 import { versionOf } from '../system/tools.mjs';
+import { WS } from '../system/websocket.mjs';
 
 /** @import { Options } from '../options.mjs' */
 

@@ -1,24 +1,17 @@
-import { once } from 'node:events';
 import { check } from '../errors.mjs';
-import { HOST } from '../system/http.mjs';
-import { npmPackage } from '../system/tools.mjs';
+import { Connection } from '../system/websocket.mjs';
 
-/** @import { Socket } from 'node:net' */
-/** @import { WebSocket } from 'ws' */
 /** @import { Dialect } from '../load/packets.mjs' */
 /** @import { Command } from './skerry.mjs' */
 
 /** @typedef {{namespace: string, partition: string}} Scope */
 
-export const WS = npmPackage('ws');
-
 const PATH = '/v1/commands';
 const TIMEOUT_MS = 60_000;
 
-/** A pipelining client of /v1/commands. The commands of one tick leave in one write. */
+/** A pipelining client of /v1/commands. */
 export class CommandSocket {
-  #socket;
-  #tcp;
+  #connection;
   #scope;
   #lastId = 0;
   /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} Oldest first. */
@@ -32,9 +25,7 @@ export class CommandSocket {
    * @param {Scope} scope
    */
   static async open(port, token, scope) {
-    const { WebSocket } = await import('ws');
-    const socket = new WebSocket(`ws://${HOST}:${port}${PATH}`, { perMessageDeflate: false });
-    const [[upgrade]] = await Promise.all([once(socket, 'upgrade'), once(socket, 'open')]);
+    const connection = await Connection.open(port, PATH);
     const login = { type: 'auth', token };
     const dialect = {
       port,
@@ -44,26 +35,23 @@ export class CommandSocket {
       envelope: scope,
       successMark: '"result":',
     };
-    socket.send(JSON.stringify(login));
-    const greeting = String((await once(socket, 'message', { signal: AbortSignal.timeout(TIMEOUT_MS) }))[0]);
+    connection.send(JSON.stringify(login));
+    const greeting = await connection.next();
     check(greeting.includes(dialect.loginMark), `${PATH} answered the token with ${greeting}`);
-    return new CommandSocket(socket, upgrade.socket, scope, dialect);
+    return new CommandSocket(connection, scope, dialect);
   }
 
   /**
-   * @param {WebSocket} socket
-   * @param {Socket} tcp
+   * @param {Connection} connection
    * @param {Scope} scope
    * @param {Dialect} dialect
    */
-  constructor(socket, tcp, scope, dialect) {
+  constructor(connection, scope, dialect) {
     this.dialect = dialect;
-    this.#socket = socket;
-    this.#tcp = tcp;
+    this.#connection = connection;
     this.#scope = scope;
-    socket.on('message', (frame) => this.#settle(String(frame)));
-    socket.on('error', (error) => this.#end(error));
-    socket.on('close', (code, reason) => this.#end(new Error(`${PATH} closed with ${code} ${reason}`)));
+    connection.listen((frame) => this.#settle(frame));
+    connection.ended.then((reason) => this.#end(reason));
     this.#watchForOverdueAnswers();
   }
 
@@ -74,12 +62,9 @@ export class CommandSocket {
    */
   send({ action, payload, partition = this.#scope.partition }) {
     if (this.#ending) return Promise.reject(this.#ending);
-    if (this.#tcp.writableCorked === 0) {
-      this.#tcp.cork();
-      process.nextTick(() => this.#tcp.uncork());
-    }
     const id = ++this.#lastId;
-    this.#socket.send(JSON.stringify({ id: String(id), namespace: this.#scope.namespace, partition, action, payload }));
+    const { namespace } = this.#scope;
+    this.#connection.send(JSON.stringify({ id: String(id), namespace, partition, action, payload }));
     return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
   }
 
@@ -106,7 +91,7 @@ export class CommandSocket {
       if (oldestId <= lastIdAtLastLook) this.#end(new Error(`a command had no answer in ${TIMEOUT_MS / 1000} s`));
       lastIdAtLastLook = this.#lastId;
     }, TIMEOUT_MS);
-    this.#socket.once('close', () => clearInterval(timer));
+    this.#connection.ended.then(() => clearInterval(timer));
   }
 
   /** @param {Error} reason */
@@ -114,6 +99,6 @@ export class CommandSocket {
     const ending = (this.#ending ??= reason);
     this.#waiting.forEach(({ reject }) => reject(ending));
     this.#waiting.clear();
-    this.#socket.terminate();
+    this.#connection.close();
   }
 }

@@ -5,6 +5,7 @@ import { Child } from '../system/child.mjs';
 import { removeFolder, temporaryFolder } from '../system/cleanup.mjs';
 import { Endpoint, freePort, HOST } from '../system/http.mjs';
 import { CommandSocket } from './command-socket.mjs';
+import { LiveSocket } from './live-socket.mjs';
 import { PathSession } from './path-session.mjs';
 
 /** @import { Entry } from '../load/dataset.mjs' */
@@ -14,6 +15,7 @@ import { PathSession } from './path-session.mjs';
 const TOKEN = randomUUID();
 /** Its collections are the tables of the path protocol. */
 const HOME_SCOPE = { namespace: 'app', partition: 'default' };
+const CAPABILITY_LIFE_MS = 50 * 60_000;
 
 /** @type {import('../system/tools.mjs').Tool} */
 export const SKERRY = {
@@ -21,6 +23,15 @@ export const SKERRY = {
   command: resolve(process.env.SKERRY_BIN ?? fileURLToPath(new URL('../../skerry', import.meta.url))),
   env: { SKERRY_ADMIN_TOKEN: TOKEN },
 };
+
+/**
+ * @param {string} path
+ * @param {object} fields
+ */
+function scopedRequest(path, fields) {
+  const body = JSON.stringify({ ...HOME_SCOPE, ...fields });
+  return { method: 'POST', path, headers: { 'Content-Type': 'application/json' }, body };
+}
 
 export class Skerry {
   name = SKERRY.name;
@@ -31,11 +42,11 @@ export class Skerry {
   #child;
   #probeWrites = 0;
 
-  /** @param {{folder?: string, env?: NodeJS.ProcessEnv}} [settings] */
-  static async start({ folder = temporaryFolder('skerry'), env } = {}) {
+  /** @param {{folder?: string, env?: NodeJS.ProcessEnv, flags?: (string | number)[]}} [settings] */
+  static async start({ folder = temporaryFolder('skerry'), env, flags = [] } = {}) {
     const port = await freePort();
     const began = performance.now();
-    const skerry = new Skerry(folder, port, env);
+    const skerry = new Skerry(folder, port, flags, env);
     await skerry.#child.untilReady(() => skerry.endpoint.send({ method: 'GET', path: '/health' }));
     skerry.startMs = performance.now() - began;
     return skerry;
@@ -44,12 +55,13 @@ export class Skerry {
   /**
    * @param {string} folder
    * @param {number} port
+   * @param {(string | number)[]} flags
    * @param {NodeJS.ProcessEnv} [env]
    */
-  constructor(folder, port, env) {
+  constructor(folder, port, flags, env) {
     this.endpoint = new Endpoint(port, { Authorization: `Bearer ${TOKEN}` });
     this.#folder = folder;
-    this.#child = new Child(SKERRY, ['serve', '--data', folder, '--listen', `${HOST}:${port}`], env);
+    this.#child = new Child(SKERRY, ['serve', '--data', folder, '--listen', `${HOST}:${port}`, ...flags], env);
   }
 
   /** @param {Entry} entry */
@@ -75,8 +87,7 @@ export class Skerry {
 
   /** @param {Command} command */
   commandRequest(command) {
-    const body = JSON.stringify({ ...HOME_SCOPE, ...command });
-    return { method: 'POST', path: '/v1/command', headers: { 'Content-Type': 'application/json' }, body };
+    return scopedRequest('/v1/command', command);
   }
 
   /** @param {Command} command */
@@ -92,6 +103,19 @@ export class Skerry {
   /** The socket ends with the server. */
   connect() {
     return CommandSocket.open(this.endpoint.port, TOKEN, HOME_SCOPE);
+  }
+
+  /**
+   * Mints a capability and opens a socket with it, which ends with the server.
+   * @param {string} id
+   * @param {string} resource
+   * @param {'subscribe' | 'publish'} permission
+   */
+  async openLive(id, resource, permission) {
+    const expiry = Date.now() + CAPABILITY_LIFE_MS;
+    const claims = { id, resources: [resource], permissions: [permission], expires_at_ms: expiry };
+    const { token } = await this.endpoint.json(scopedRequest('/v1/capabilities', claims));
+    return LiveSocket.open(this.endpoint.port, token);
   }
 
   /** A write id ends in the number of operations so far, so reading the counter takes a write. */

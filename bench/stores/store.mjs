@@ -26,7 +26,7 @@ export const PEER_WARM_UP_SECONDS = 2;
 
 /**
  * Lends a fresh server to `use`, and discards it so that its background work cannot slow the next.
- * @template {Server} S
+ * @template {Pick<Server, 'discard'>} S
  * @template T
  * @param {Promise<S>} starting
  * @param {(server: S) => Promise<T>} use
