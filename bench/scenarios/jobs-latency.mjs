@@ -4,7 +4,8 @@ import { measureJobFlow } from '../load/job-flow.mjs';
 import { ackCommand, checkCounts, claimCommand, enqueueCommand, newJob, WAIT_MS } from '../load/jobs.mjs';
 import { median, percentile } from '../load/timing.mjs';
 import { formatNumber } from '../report.mjs';
-import { openPullQueue } from '../stores/pull-queue.mjs';
+import { openSdkQueue } from '../stores/sdk-queue.mjs';
+import { SDK } from '../stores/sdk.mjs';
 import { Skerry } from '../stores/skerry.mjs';
 import { WS } from '../system/websocket.mjs';
 
@@ -18,14 +19,13 @@ const SETTLE_SECONDS = 1;
 export default {
   name: 'jobs-latency',
   summary: "on an idle server, an enqueue to a waiting worker's answer, against an enqueue alone",
-  tools: [WS],
+  tools: [WS, SDK],
 
   async run(options, report) {
     const skerry = await Skerry.start();
     // The timed load is too light to get the server's code compiled.
     const warmUp = { ...options, seconds: SETTLE_SECONDS, repeats: 1 };
-    const settings = { queue: 'warm-up', batched: false };
-    await measureJobFlow(skerry, (listener) => openPullQueue(skerry, settings, listener), warmUp);
+    await measureJobFlow(skerry, (listener) => openSdkQueue(skerry, listener), warmUp);
     await sampleDelays(skerry, 'settling', SETTLE_SECONDS);
     const { writes, handovers } = await sampleDelays(skerry, 'timed', options.seconds * options.repeats);
 

@@ -7,6 +7,7 @@ import { Endpoint, freePort, HOST } from '../system/http.mjs';
 import { CommandSocket } from './command-socket.mjs';
 import { LiveSocket } from './live-socket.mjs';
 import { PathSession } from './path-session.mjs';
+import { loadSdk } from './sdk.mjs';
 
 /** @import { Entry } from '../load/dataset.mjs' */
 
@@ -103,6 +104,12 @@ export class Skerry {
   /** The socket ends with the server. */
   connect() {
     return CommandSocket.open(this.endpoint.port, TOKEN, HOME_SCOPE);
+  }
+
+  /** The caller closes it, or it keeps trying to reconnect. */
+  async sdkClient() {
+    const sdk = await loadSdk();
+    return new sdk.Skerry({ url: this.endpoint.url, token: TOKEN, ...HOME_SCOPE });
   }
 
   /**
