@@ -23,7 +23,7 @@ import picocli.CommandLine.ScopeType;
     mixinStandardHelpOptions = true,
     versionProvider = Main.class,
     scope = ScopeType.INHERIT,
-    subcommands = {ServeCommand.class, CallCommand.class})
+    subcommands = {ServeCommand.class, CallCommand.class, WatchCommand.class})
 public final class Main implements CommandLine.IVersionProvider {
   public static void main(String[] arguments) {
     System.exit(commandLine(System.getenv()).execute(arguments));
