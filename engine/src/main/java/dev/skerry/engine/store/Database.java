@@ -22,6 +22,7 @@ import org.slf4j.LoggerFactory;
 
 /** One opening of a RocksDB folder. A {@link Store} goes through several if writes fail. */
 final class Database {
+  private static final int MEMTABLE_ROWS = 250_000;
   private static final Logger LOG = LoggerFactory.getLogger(Database.class);
 
   static final KeySpace<Codec.Only, Position> POSITION =
@@ -37,6 +38,8 @@ final class Database {
 
   /** Counts the views that are open, and the store's own hold. */
   private final Phaser users = new Phaser(1);
+
+  private int uncheckedRows;
 
   private Database(StoreSettings settings, boolean writable, boolean create, WalCheck.Finding log)
       throws RocksDBException {
@@ -153,12 +156,33 @@ final class Database {
     var position = Position.CODEC.encode(batch.position());
     try (var write =
         WriteBatches.of(batch.effects(), POSITION_KEY, position, families.get(1).getID())) {
+      keepMemtableShallow(batch.effects().rows().size());
       rocks.write(synced, write);
     } catch (RocksDBException e) {
       throw new StoreException("a write failed: " + e.getMessage(), e);
     }
     cache.apply(batch);
     compactor.applied(batch.effects());
+  }
+
+  /**
+   * An insert costs more as the memtable gains rows, so one of tiny rows is flushed before it is
+   * full.
+   */
+  private void keepMemtableShallow(int newRows) throws RocksDBException {
+    uncheckedRows += newRows;
+    if (uncheckedRows < MEMTABLE_ROWS / 16) {
+      return;
+    }
+    uncheckedRows = 0;
+    if (rocks.getLongProperty("rocksdb.num-entries-active-mem-table") > MEMTABLE_ROWS
+        && rocks.getLongProperty("rocksdb.num-immutable-mem-table") == 0) {
+      // Refusing a stall would mean waiting here, and there is at most the stall of any other
+      // flush.
+      try (var options = new FlushOptions().setWaitForFlush(false).setAllowWriteStall(true)) {
+        rocks.flush(options);
+      }
+    }
   }
 
   long property(String name) {
