@@ -44,6 +44,13 @@ for (const [fault, act] of Object.entries({
     assert.equal(await skerry.cache.increment('n'), 1);
     assert.equal(requests.length, 3);
   });
+
+  test(`a refused write does not overwrite a later one whose answer became ${fault}`, async (t) => {
+    const { skerry } = await connectThrough(t, { onRequest: firstOnly(1, refuse), onAnswer: firstOnly(1, act) });
+    const [older] = await Promise.allSettled([skerry.cache.set('key', 'old'), skerry.cache.set('key', 'new')]);
+    assert.equal(await skerry.cache.get('key'), 'new');
+    assert.deepEqual([older.reason.code, older.reason.outcomeUnknown], ['overloaded', false]);
+  });
 }
 
 test('a write with no answer has an unknown outcome, which its request id settles', async (t) => {

@@ -54,6 +54,8 @@ export class Pipeline {
   #connectionFailure: SkerryError | undefined;
   #lastId = 0;
   #lastAppliedId = 0;
+  /** The newest ordered write that had an attempt with an unknown outcome. */
+  #lastDoubtfulId = 0;
   #heardSinceSweep = false;
   #lastHeardAt = 0;
   /** Set while a retry is due. New commands wait behind it. */
@@ -124,10 +126,19 @@ export class Pipeline {
   #transmitWaiting(): void {
     for (const pending of this.#pending.values()) {
       if (pending.inFlight) continue;
-      // Repeating a write that a later one has passed could put old data over new.
-      if (pending.refusal && pending.ordered && pending.id < this.#lastAppliedId) this.#fail(pending, pending.refusal);
+      if (pending.refusal && this.#mayBePassed(pending)) this.#fail(pending, pending.refusal);
       else this.#transmit(pending);
     }
+  }
+
+  /** Repeating a write that a later one has passed could put old data over new. */
+  #mayBePassed({ id, ordered, mayHaveRun }: Pending): boolean {
+    return ordered && (id < this.#lastAppliedId || (!mayHaveRun && id < this.#lastDoubtfulId));
+  }
+
+  #doubt(pending: Pending): void {
+    pending.mayHaveRun = true;
+    if (pending.ordered && pending.id > this.#lastDoubtfulId) this.#lastDoubtfulId = pending.id;
   }
 
   #receive({ id, result, error }: Answer): void {
@@ -141,7 +152,7 @@ export class Pipeline {
       this.#forget(pending);
       pending.resolve(result);
     } else if (error.code === 'overloaded' || UNKNOWN_OUTCOMES.has(error.code)) {
-      pending.mayHaveRun ||= UNKNOWN_OUTCOMES.has(error.code);
+      if (UNKNOWN_OUTCOMES.has(error.code)) this.#doubt(pending);
       pending.refusal = error;
       this.#retryLater();
     } else if (error.code === 'unauthorized') {
@@ -156,7 +167,7 @@ export class Pipeline {
     this.#connection = undefined;
     this.#connectionFailure = reason;
     for (const pending of this.#pending.values()) {
-      pending.mayHaveRun ||= pending.inFlight;
+      if (pending.inFlight) this.#doubt(pending);
       pending.inFlight = false;
       if (reason.code === 'unauthorized') this.#fail(pending, reason);
     }
