@@ -53,3 +53,18 @@ export const logError = (error: unknown) => console.error('skerry-client:', erro
 
 export const unreachable = (cause: unknown) =>
   new SkerryError('unavailable', `the server cannot be reached: ${messageOf(cause)}`, { cause });
+
+/** Wraps an application's callback, so that what it throws or rejects with goes to `report` and disturbs nothing. */
+export function guarded<Args extends unknown[]>(
+  callback: ((...args: Args) => unknown) | undefined,
+  report: (error: unknown) => void = logError,
+): (...args: Args) => void {
+  return (...args) => {
+    try {
+      const outcome = callback?.(...args);
+      if (outcome instanceof Promise) outcome.catch(report);
+    } catch (error) {
+      report(error);
+    }
+  };
+}

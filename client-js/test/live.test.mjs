@@ -178,3 +178,15 @@ test('a publish that is cut off is not repeated, and its outcome is unknown', as
     [1, 2],
   );
 });
+
+test('a listener that throws or rejects is reported to onError', async (t) => {
+  const errors = [];
+  const rejecting = (name) => () => Promise.reject(new Error(name));
+  const options = { onConnection: () => assert.fail('onConnection'), onError: ({ message }) => errors.push(message) };
+  const live = connectLive(t, connect(t), ROOM, options);
+  await live.query('room', {}, { onChange: rejecting('onChange') });
+  await live.channel('room', { onMessage: rejecting('onMessage') });
+  await live.publish('room', 1);
+  await until(() => errors.length === 3);
+  assert.deepEqual(errors, ['onConnection', 'onChange', 'onMessage']);
+});

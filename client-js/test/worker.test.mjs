@@ -139,3 +139,15 @@ test('a worker that may not claim says so', async (t) => {
   assert.equal(error.code, 'unauthorized');
   assert.throws(() => connect(t).work('q', () => {}, { concurrency: 0 }), { code: 'invalid_argument' });
 });
+
+test('callbacks that fail do not keep a job from being reported', async (t) => {
+  const logged = t.mock.method(console, 'error', () => {});
+  const skerry = connect(t);
+  const failOnce = ({ attempt }) => {
+    if (attempt === 1) throw new JobFailure('not yet', { delay_ms: 0 });
+  };
+  const onCompleted = () => Promise.reject(new Error('from onCompleted'));
+  skerry.work('q', failOnce, { onCompleted, onError: () => assert.fail('from onError') });
+  await reaches(skerry, await skerry.jobs.enqueue('q', null, { lease_ms: 600_000 }), 'completed');
+  await until(() => logged.mock.callCount() === 2);
+});

@@ -1,4 +1,4 @@
-import { SkerryError } from '../errors.js';
+import { guarded, SkerryError } from '../errors.js';
 import { uniqueId } from '../wire/ids.js';
 import { Expectation } from './expectation.js';
 import type { Frame, Member, Message } from './frames.js';
@@ -22,6 +22,8 @@ export class Channel {
   readonly topic: string;
   readonly #host: Host;
   readonly #listener: ChannelListener;
+  readonly #onMessage: (message: Message) => void;
+  readonly #onGap: (dropped: number) => void;
   readonly #roster: Roster;
   /** By correlation id. */
   readonly #requests = new Map<unknown, Expectation<unknown>>();
@@ -31,7 +33,9 @@ export class Channel {
     this.topic = topic;
     this.#host = host;
     this.#listener = listener;
-    this.#roster = new Roster((members) => listener.onPresence?.(members));
+    this.#onMessage = guarded(listener.onMessage?.bind(listener), host.report);
+    this.#onGap = guarded(listener.onGap?.bind(listener), host.report);
+    this.#roster = new Roster(guarded(listener.onPresence?.bind(listener), host.report));
   }
 
   /** Who is present on the topics that this channel matches. */
@@ -63,7 +67,7 @@ export class Channel {
   receive(frame: Frame): void {
     switch (frame.type) {
       case 'publish':
-        return this.#listener.onMessage?.(messageIn(frame));
+        return this.#onMessage(messageIn(frame));
       case 'request':
         return void this.#answer(messageIn(frame), frame.correlation_id);
       case 'reply':
@@ -75,7 +79,7 @@ export class Channel {
       case 'presence_leave':
         return this.#roster.remove(frame.topic, frame.session_id);
       case 'gap':
-        return this.#listener.onGap?.(frame.dropped);
+        return this.#onGap(frame.dropped);
     }
   }
 

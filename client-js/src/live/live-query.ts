@@ -1,4 +1,5 @@
 import type { Document, Selection, Sort } from '../api/document-types.js';
+import { guarded } from '../errors.js';
 import type { Changes, Frame } from './frames.js';
 import type { Host } from './subscriber.js';
 
@@ -34,13 +35,13 @@ function difference<T>(before: readonly Document<T>[], after: readonly Document<
 
 export class LiveQuery<T> {
   readonly #host: Host;
-  readonly #listener: LiveQueryListener<T>;
+  readonly #onChange: NonNullable<LiveQueryListener<T>['onChange']>;
   #documents: readonly Document<T>[] | undefined;
 
   /** @internal */
   constructor(host: Host, listener: LiveQueryListener<T>) {
     this.#host = host;
-    this.#listener = listener;
+    this.#onChange = guarded(listener.onChange?.bind(listener), host.report);
   }
 
   /** The latest result: in sort order for a top N, and otherwise by id. Each change makes a new array. */
@@ -74,6 +75,6 @@ export class LiveQuery<T> {
 
   #show(documents: Document<T>[], changes: Changes<T>): void {
     this.#documents = documents;
-    this.#listener.onChange?.(documents, changes);
+    this.#onChange(documents, changes);
   }
 }

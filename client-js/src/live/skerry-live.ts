@@ -1,6 +1,6 @@
 import type { Fields } from '../api/document-types.js';
 import { checkFilter } from '../commands/filter.js';
-import { clientClosed, logError, SkerryError } from '../errors.js';
+import { clientClosed, guarded, logError, SkerryError } from '../errors.js';
 import { Endpoint, type ConnectOptions } from '../wire/endpoint.js';
 import { checkSize, encode } from '../wire/json.js';
 import { Channel, type ChannelListener } from './channel.js';
@@ -34,7 +34,7 @@ export class SkerryLive {
   readonly #link: Link;
   readonly #outbox: Outbox;
   readonly #timeoutMs: number;
-  readonly #onConnection: LiveOptions['onConnection'];
+  readonly #onConnection: (connected: boolean) => void;
   readonly #onError: (error: unknown) => void;
   readonly #subscriptions = new Map<string, Subscription>();
   #lastName = 0;
@@ -45,8 +45,8 @@ export class SkerryLive {
   constructor({ onConnection, onError = logError, ...options }: LiveOptions) {
     const endpoint = new Endpoint(options);
     this.#timeoutMs = endpoint.timeoutMs;
-    this.#onConnection = onConnection;
-    this.#onError = onError;
+    this.#onError = guarded(onError);
+    this.#onConnection = guarded(onConnection, this.#onError);
     this.#link = new Link(endpoint, {
       blank: () => this.#restore(),
       received: (frame) => this.#receive(frame),
@@ -125,9 +125,10 @@ export class SkerryLive {
 
   async #subscribe<S extends Subscriber>(
     message: object,
-    report = this.#onError,
+    onError: ((error: unknown) => void) | undefined,
     makeSubscriber: (host: Host) => S,
   ): Promise<S> {
+    const report = onError ? guarded(onError) : this.#onError;
     const name = String(++this.#lastName);
     const opening = textOf({ ...message, subscription: name });
     this.#open();
@@ -211,6 +212,6 @@ export class SkerryLive {
   #tellConnection(connected: boolean): void {
     if (connected === this.#wasConnected) return;
     this.#wasConnected = connected;
-    this.#onConnection?.(connected);
+    this.#onConnection(connected);
   }
 }

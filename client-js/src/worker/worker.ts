@@ -1,7 +1,7 @@
 import type { Claim, Job } from '../api/job-types.js';
 import { Jobs } from '../api/jobs.js';
 import type { CallOptions, Sender } from '../commands/sender.js';
-import { hasCode, invalid, logError, SkerryError } from '../errors.js';
+import { guarded, hasCode, invalid, logError, SkerryError } from '../errors.js';
 import { uniqueId } from '../wire/ids.js';
 import { afterPromises } from '../wire/platform.js';
 import { nackFor } from './job-failure.js';
@@ -41,6 +41,7 @@ export class Worker<Payload = unknown> {
   readonly #handler: JobHandler<Payload>;
   readonly #options: WorkerOptions<Payload>;
   readonly #onError: NonNullable<WorkerOptions<Payload>['onError']>;
+  readonly #onCompleted: (job: Job<Payload>) => void;
   readonly #onStopped: () => void;
   #freeSlots: number;
   /** Jobs whose report is not answered yet, and the claim if one is due or under way. */
@@ -68,7 +69,8 @@ export class Worker<Payload = unknown> {
     this.#name = name;
     this.#handler = handler;
     this.#options = options;
-    this.#onError = onError;
+    this.#onError = guarded(onError);
+    this.#onCompleted = guarded(options.onCompleted, this.#onError);
     this.#onStopped = onStopped;
     this.#freeSlots = concurrency;
     this.#claimSoon();
@@ -155,7 +157,7 @@ export class Worker<Payload = unknown> {
       await this.#jobs.ack(claim);
       this.#onError(error, job);
     }
-    this.#options.onCompleted?.(job);
+    this.#onCompleted(job);
   }
 
   async #giveBack(lease: Lease, error: unknown): Promise<void> {
