@@ -86,7 +86,7 @@ test('channels carry messages, and requests get their own replies', async (t) =>
   await asker.publish('room.a', 2n ** 60n);
   assert.deepEqual(await heard.opened, { topic: 'room.a', sender: 'asker', payload: 2n ** 60n });
   assert.deepEqual(await Promise.all([1, 2, 3].map((n) => channel.request({ n }))), [2, 4, 6]);
-  await assert.rejects(channel.request({}, { timeoutMs: 100 }), { code: 'unavailable' });
+  await assert.rejects(channel.request({}, { timeoutMs: 100 }), { code: 'unavailable', outcomeUnknown: true });
   const unanswered = channel.request({});
   channel.close();
   await assert.rejects(unanswered, { code: 'closed' });

@@ -49,7 +49,7 @@ export class Channel {
     { topic = this.topic, timeoutMs = this.#host.timeoutMs }: { topic?: string; timeoutMs?: number } = {},
   ): Promise<Reply> {
     const correlation_id = uniqueId();
-    const reply = new Expectation<unknown>('reply', timeoutMs);
+    const reply = new Expectation<unknown>('reply', timeoutMs, { outcomeUnknown: true });
     this.#requests.set(correlation_id, reply);
     this.#host.post({ type: 'request', topic, payload, correlation_id }).catch((error) => reply.reject(error));
     try {

@@ -7,12 +7,12 @@ export class Expectation<T> {
   #resolve!: (value: T) => void;
   #reject!: (error: unknown) => void;
 
-  constructor(what: string, timeoutMs: number) {
+  constructor(what: string, timeoutMs: number, details?: { outcomeUnknown: boolean }) {
     this.promise = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    const late = () => this.reject(new SkerryError('unavailable', `no ${what} came within ${timeoutMs} ms`));
+    const late = () => this.reject(new SkerryError('unavailable', `no ${what} came within ${timeoutMs} ms`, details));
     this.#timer = setTimeout(late, timeoutMs);
   }
 
