@@ -190,3 +190,39 @@ test('a listener that throws or rejects is reported to onError', async (t) => {
   await until(() => errors.length === 3);
   assert.deepEqual(errors, ['onConnection', 'onChange', 'onMessage']);
 });
+
+test('a presence that is cleared before the socket opens does not stay', async (t) => {
+  const live = connectLive(t, connect(t), ROOM);
+  await Promise.all([live.setPresence('room'), live.clearPresence()]);
+  const channel = await live.channel('room');
+  await live.publish('room', 1);
+  assert.deepEqual(channel.members, []);
+});
+
+test('a new token restores the last presence that the server took', async (t) => {
+  const live = connectLive(t, connect(t), ROOM);
+  await live.setPresence('room', 'here');
+  await Promise.allSettled([live.setPresence('secret'), live.setPresence('hidden')]);
+  await live.refresh();
+  const channel = await live.channel('room');
+  await until(() => channel.members[0]?.state === 'here');
+});
+
+test('a new token changes a roster only if somebody left meanwhile', async (t) => {
+  const skerry = connect(t);
+  const red = connectLive(t, skerry, { ...ROOM, id: 'red' });
+  await red.setPresence('room');
+  const left = gate();
+  const onAnswer = ({ type }) => type === 'presence_leave' && (left.open(), true);
+  const { url } = await startRelay(t, server, { onAnswer });
+  const live = connectLive(t, skerry, ROOM, { url });
+  const sizes = [];
+  await live.channel('room', { onPresence: ({ length }) => sizes.push(length) });
+  await live.refresh();
+  for (const n of range(2)) await live.publish('room', n);
+  assert.deepEqual(sizes, [1]);
+  red.close();
+  await left.opened;
+  await live.refresh();
+  await until(() => isDeepStrictEqual(sizes, [1, 0]));
+});

@@ -73,7 +73,7 @@ export class Channel {
       case 'reply':
         return this.#requests.get(frame.correlation_id)?.resolve(frame.payload);
       case 'joined':
-        return this.#roster.clear();
+        return this.#checkRoster();
       case 'presence':
         return this.#roster.replace(frame.topic, frame.members);
       case 'presence_leave':
@@ -85,7 +85,17 @@ export class Channel {
 
   /** @internal */
   interrupt({ code, message }: SkerryError): void {
+    this.#roster.keepDoubted();
     for (const reply of this.#requests.values()) reply.reject(new SkerryError(code, message, { outcomeUnknown: true }));
+  }
+
+  /** Only rosters with members follow `joined`, so a topic that is not listed within a round trip has emptied. */
+  #checkRoster(): void {
+    if (!this.#roster.doubtAll()) return;
+    this.#host
+      .post({})
+      .catch(() => {})
+      .then(() => this.#roster.dropDoubted());
   }
 
   async #answer(request: Message, correlation_id: unknown): Promise<void> {

@@ -27,6 +27,12 @@ interface Subscription {
   start: Expectation<void> | undefined;
 }
 
+interface Presence {
+  readonly text: string;
+  /** Resolves when the server has first taken it. */
+  readonly confirmation: Promise<void>;
+}
+
 const textOf = (message: object) => checkSize(encode(message));
 
 /** Live queries and channels, with a capability as the token. They carry on across reconnects and new tokens. */
@@ -38,7 +44,9 @@ export class SkerryLive {
   readonly #onError: (error: unknown) => void;
   readonly #subscriptions = new Map<string, Subscription>();
   #lastName = 0;
-  #presence: { text: string; isConfirmed: boolean } | undefined;
+  #presence: Presence | undefined;
+  /** What holds if the server refuses the newer entries. */
+  #confirmedPresence: Presence | undefined;
   #wasConnected = false;
   #isClosed = false;
 
@@ -80,21 +88,23 @@ export class SkerryLive {
   /** A client is present on one topic at a time, so this replaces any earlier entry. */
   async setPresence(topic: string, state: unknown = null): Promise<void> {
     const message = { type: 'presence', topic, state };
-    const previous = this.#presence;
-    const entry = { text: textOf(message), isConfirmed: false };
+    const entry = { text: textOf(message), confirmation: this.#post(message) };
     // Set before it is confirmed, or a refresh in between would bring the previous entry back.
     this.#presence = entry;
     try {
-      await this.#post(message);
-      entry.isConfirmed = true;
+      await entry.confirmation;
+      if (this.#presence) this.#confirmedPresence = entry;
     } catch (error) {
-      if (this.#presence === entry) this.#presence = previous;
+      if (this.#presence === entry) this.#presence = this.#confirmedPresence;
       throw error;
     }
   }
 
   async clearPresence(): Promise<void> {
-    this.#presence = undefined;
+    const entry = this.#presence;
+    this.#presence = this.#confirmedPresence = undefined;
+    // An entry that is waiting for a connection will still be sent. If it fails, `setPresence` says so.
+    await entry?.confirmation.catch(() => {});
     await this.refresh(); // The protocol has no other way to leave.
   }
 
@@ -171,8 +181,8 @@ export class SkerryLive {
 
   #restorePresence(): void {
     if (this.#presence === undefined) return;
-    const { text, isConfirmed } = this.#presence;
-    this.#outbox.post(text).catch((error: SkerryError) => {
+    const isConfirmed = this.#presence === this.#confirmedPresence;
+    this.#outbox.post(this.#presence.text).catch((error: SkerryError) => {
       // `setPresence` reports on an unconfirmed entry, and the next connection repeats one that was cut off.
       if (isConfirmed && !error.outcomeUnknown) this.#onError(error);
     });
