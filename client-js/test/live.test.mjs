@@ -226,3 +226,17 @@ test('a new token changes a roster only if somebody left meanwhile', async (t) =
   await live.refresh();
   await until(() => isDeepStrictEqual(sizes, [1, 0]));
 });
+
+test('a token that was slow to come does not replace a newer one', async (t) => {
+  const skerry = connect(t);
+  const mint = (resource) => skerry.tokens.capability({ id: 'user', resources: [resource], permissions: ['publish'] });
+  const slow = gate();
+  const tokens = [await mint('old'), slow.opened, await mint('new')];
+  const live = connectLive(t, skerry, {}, { token: () => tokens.shift() });
+  await live.publish('old', 1);
+  const overtaken = live.refresh();
+  await live.refresh();
+  slow.open(await mint('old'));
+  await overtaken;
+  await live.publish('new', 2);
+});

@@ -12,6 +12,8 @@ const SOONEST_REFRESH_MS = 250;
 const REFRESH_RETRY_MS = 2000;
 /** For a token that looks expired on arrival, which means that the clocks disagree. */
 const BLIND_REFRESH_MS = 30_000;
+/** No capability lasts longer, whatever this clock says. A delay of weeks would overflow, and fire at once. */
+const LONGEST_LIFE_MS = 3_600_000;
 
 export interface LinkListener {
   /** The server holds nothing for this socket now: it is new, or has a new token. */
@@ -33,6 +35,8 @@ export class Link {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #pulse: ReturnType<typeof setInterval> | undefined;
   #silentPulses = 0;
+  #refreshesBegun = 0;
+  #newestRefreshSent = 0;
   #openedAt = Infinity;
 
   constructor(endpoint: Endpoint, listener: LinkListener) {
@@ -58,8 +62,11 @@ export class Link {
   async refresh(): Promise<void> {
     const connection = this.#connection;
     if (!connection?.isOpen) return;
+    const turn = ++this.#refreshesBegun;
     const { token, expires_at_ms } = await this.#endpoint.credential();
-    if (!connection.isOpen) return;
+    // A token that was slow to come must not bring back the rights that a newer one has replaced.
+    if (!connection.isOpen || turn < this.#newestRefreshSent) return;
+    this.#newestRefreshSent = turn;
     connection.send(JSON.stringify({ type: 'refresh', token }));
     this.#planRefresh(expires_at_ms);
     // The server keeps the order, so restoring need not wait a round trip during which messages would be missed.
@@ -105,7 +112,7 @@ export class Link {
 
   #planRefresh(tokenExpiresAtMs: number | undefined): void {
     if (tokenExpiresAtMs === undefined) return;
-    const leftMs = tokenExpiresAtMs - Date.now();
+    const leftMs = Math.min(tokenExpiresAtMs - Date.now(), LONGEST_LIFE_MS);
     this.#refreshAfter(leftMs > 0 ? Math.max((leftMs * 2) / 3, SOONEST_REFRESH_MS) : BLIND_REFRESH_MS);
   }
 
