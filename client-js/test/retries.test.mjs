@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { freePort } from '../../conformance/harness.mjs';
-import { range, startServer, unique, until } from './support/fixture.mjs';
+import { range, startServer, TOKEN, unique, until } from './support/fixture.mjs';
 import { failure, firstOnly, startRelay } from './support/relay.mjs';
 
 const { server, connect } = await startServer();
@@ -113,4 +113,11 @@ test('close waits for what is under way, and refuses the rest', async (t) => {
   await skerry.close();
   assert.equal(await Promise.race([write, 'unsettled']), 1);
   await assert.rejects(skerry.cache.increment('n'), { code: 'closed', outcomeUnknown: false });
+});
+
+test('a token may end in a newline, and a malformed one is not quoted', async (t) => {
+  assert.equal(await connect(t, { token: `${TOKEN}\n` }).cache.get('n'), null);
+  const error = await connect(t, { token: 'hush\nhush', timeoutMs: 200 }).keys.feedHead().catch((error) => error);
+  assert.equal(error.code, 'invalid_argument');
+  assert.doesNotMatch(error.message, /hush/);
 });

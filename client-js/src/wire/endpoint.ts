@@ -25,7 +25,7 @@ export class Endpoint {
   readonly #token: TokenSource;
 
   constructor({ url, token, timeoutMs = 30_000 }: ConnectOptions) {
-    if (!/^https?:\/\//.test(url)) throw invalid(`url must start with http:// or https://, but was ${url}`);
+    if (!/^https?:\/\//.test(url)) throw invalid('url must start with http:// or https://');
     if (!token) throw invalid('a token is required');
     if (!(timeoutMs > 0 && timeoutMs <= DAY_MS))
       throw invalid(`timeoutMs must be from 1 ms to a day, but was ${timeoutMs}`);
@@ -44,6 +44,9 @@ export class Endpoint {
 
   async credential(): Promise<{ token: string; expires_at_ms?: number }> {
     const given = typeof this.#token === 'function' ? await this.#token() : this.#token;
-    return typeof given === 'string' ? { token: given } : given;
+    const { token, expires_at_ms } = typeof given === 'string' ? { token: given, expires_at_ms: undefined } : given;
+    // A token read from a file ends in a newline. One with a break inside would be quoted in the error of `fetch`.
+    if (/\p{Cc}/u.test(token.trim())) throw invalid('a token cannot hold a control character');
+    return { token: token.trim(), expires_at_ms };
   }
 }
