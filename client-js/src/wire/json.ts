@@ -43,7 +43,7 @@ function encodeArray(elements: unknown[], depth: number): string {
 }
 
 function encodeObject(object: object, depth: number): string {
-  if (Object.getPrototypeOf(object) !== Object.prototype) {
+  if (Object.getPrototypeOf(object) !== Object.prototype || 'toJSON' in object) {
     if (ArrayBuffer.isView(object)) throw invalid('JSON cannot hold bytes: encode them, or store them under a key');
     if (object instanceof Date && Number.isNaN(object.getTime())) throw invalid('JSON cannot hold an invalid Date');
     if ('toJSON' in object && typeof object.toJSON === 'function') return encode(object.toJSON(), depth);

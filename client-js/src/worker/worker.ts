@@ -11,6 +11,8 @@ import type { JobContext, Lease } from './lease.js';
 /** A waiting claim cannot be withdrawn without the risk of stranding a job, so a stop has to sit this out. */
 const CLAIM_WAIT_MS = 1000;
 const MAX_CLAIM_LIMIT = 1000;
+/** A longer delay, such as `Infinity`, fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const PAUSE_AFTER_FAILED_CLAIM_MS = 1000;
 /** Losing the answer to a claim only lets its leases lapse, which is cheaper than a record of every claim. */
 const WITHOUT_REQUEST_ID: CallOptions = { requestId: null };
@@ -82,7 +84,7 @@ export class Worker<Payload = unknown> {
    */
   async stop({ graceMs }: { graceMs?: number } = {}): Promise<void> {
     const hurry = () => this.#leases.abortAll(new SkerryError('closed', 'the worker is stopping'));
-    const timer = graceMs === undefined ? undefined : setTimeout(hurry, graceMs);
+    const timer = graceMs === undefined ? undefined : setTimeout(hurry, Math.min(graceMs, LONGEST_TIMER_MS));
     await (this.#stopping ??= this.#windDown());
     clearTimeout(timer);
   }
