@@ -26,7 +26,7 @@ test('the bot scores, ranks and levels its members on a server of its own', asyn
   ]);
 });
 
-test('with SKERRY_URL, scores outlive the bot, and a flood is curbed', async (t) => {
+test('with SKERRY_URL, scores outlive the bot, a flood is curbed, and a motto stays text', async (t) => {
   const server = await Server.start();
   t.after(() => server.stop());
   const env = { SKERRY_URL: server.url, SKERRY_ADMIN_TOKEN: TOKEN };
@@ -34,5 +34,6 @@ test('with SKERRY_URL, scores outlive the bot, and a flood is curbed', async (t)
   const replies = await chat(Array(21).fill('red: hi'), env);
   const scored = 21 - replies.filter((reply) => reply.startsWith('Slow down')).length;
   assert.ok(scored < 21);
-  assert.deepEqual(await chat(['red: !top'], env), [`1. red ${scored}`]);
+  const later = await chat(['red: !motto \x1b[2J\x9bhi', 'red: !top'], env);
+  assert.deepEqual(later, ['Noted, red.', `1. red ${scored} "\ufffd[2J\ufffdhi"`]);
 });
