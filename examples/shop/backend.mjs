@@ -45,9 +45,15 @@ export function createBackend(skerry, skerryUrl) {
       response.writeHead(200, { 'content-type': asset.type, 'content-security-policy': policy }).end(asset.content);
       return;
     }
+    // Another site's page must neither order in a customer's name nor replace their cookie.
+    if ((request.headers['sec-fetch-site'] ?? 'same-origin') !== 'same-origin') {
+      response.writeHead(403).end();
+      return;
+    }
     const [status, body] = await answer(request, identify(request, response)).catch((error) => {
       console.error(error);
-      return /** @type {const} */ ([503, { error: 'The shop is not available just now.' }]);
+      const advice = error.outcomeUnknown ? ' Your order may have been placed, so look before you buy again.' : '';
+      return /** @type {const} */ ([503, { error: `The shop is not available just now.${advice}` }]);
     });
     response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
   });
@@ -74,7 +80,8 @@ async function readPurchase(request) {
   try {
     const { product: id, note } = JSON.parse(body);
     const product = PRODUCTS.find((candidate) => candidate.id === id);
-    return product && typeof note === 'string' && note.length <= MAX_NOTE_LENGTH ? { product, note } : undefined;
+    const isNote = typeof note === 'string' && note.length <= MAX_NOTE_LENGTH && !/\p{Surrogate}/u.test(note);
+    return product && isNote ? { product, note } : undefined;
   } catch {
     return undefined;
   }

@@ -63,9 +63,12 @@ test('each customer sees only their own orders being shipped, and a note stays t
   assert.deepEqual(await ordersOn(second), ['Mooring line']);
   assert.equal(await first.locator('#orders .detail').last().textContent(), note);
 
-  for (const body of ['{', 'null', '{"product":"yacht","note":""}', '{"product":"rope","note":7}']) {
+  const badNotes = [7, '\ud800'].map((note) => JSON.stringify({ product: 'rope', note }));
+  for (const body of ['{', 'null', '{"product":"yacht","note":""}', ...badNotes]) {
     assert.equal((await fetch(`${url}api/orders`, { method: 'POST', body })).status, 400, body);
   }
+  const foreign = await fetch(`${url}api/capability`, { method: 'POST', headers: { 'sec-fetch-site': 'same-site' } });
+  assert.deepEqual([foreign.status, foreign.headers.get('set-cookie')], [403, null]);
   assert.deepEqual(await close(), [0, null]);
   assert.deepEqual(
     readdirSync(temporary).filter((name) => name.startsWith('skerry')),
