@@ -117,7 +117,9 @@ test('close waits for what is under way, and refuses the rest', async (t) => {
 
 test('a token may end in a newline, and a malformed one is not quoted', async (t) => {
   assert.equal(await connect(t, { token: `${TOKEN}\n` }).cache.get('n'), null);
-  const error = await connect(t, { token: 'hush\nhush', timeoutMs: 200 }).keys.feedHead().catch((error) => error);
+  const error = await connect(t, { token: 'hush\nhush', timeoutMs: 200 })
+    .keys.feedHead()
+    .catch((error) => error);
   assert.equal(error.code, 'invalid_argument');
   assert.doesNotMatch(error.message, /hush/);
 });

@@ -92,7 +92,7 @@ export class Channel {
   /** Only rosters with members follow `joined`, so a topic that is not listed within a round trip has emptied. */
   #checkRoster(): void {
     if (!this.#roster.doubtAll()) return;
-    this.#host
+    void this.#host
       .post({})
       .catch(() => {})
       .then(() => this.#roster.dropDoubted());
