@@ -12,7 +12,7 @@ export class JobFailure extends Error {
 
   constructor(message: string, retrying: Retrying) {
     super(message);
-    this.retrying = retrying;
+    this.retrying = retrying.delay_ms ? { ...retrying, delay_ms: Math.ceil(retrying.delay_ms) } : retrying;
   }
 }
 

@@ -15,8 +15,8 @@ import tools.jackson.databind.JsonNode;
  * Loop thread only.
  *
  * <p>When a pipelined command is refused, later ones are already on their way. No more are sent
- * until it has been settled. If a later write went through meanwhile, it fails, because repeating
- * it would apply the two in the wrong order.
+ * until it has been settled. If a later write may have gone through meanwhile, it fails, because
+ * repeating it would apply the two in the wrong order.
  */
 final class Pipeline {
   /** What the server reads ahead. Sending more would only put more outcomes in doubt. */
@@ -40,6 +40,7 @@ final class Pipeline {
 
   private @Nullable Pending repeating;
   private long newestWriteApplied;
+  private long newestWriteInDoubt;
 
   Pipeline(Wire wire, Endpoint endpoint) {
     this.wire = wire;
@@ -59,7 +60,8 @@ final class Pipeline {
       }
       var next = requireNonNull(queued.firstEntry()).getValue();
       if (next.keepsPlace && next.refusal != null && !next.answer.isDone()) {
-        if (next.id < newestWriteApplied) {
+        if (next.id < newestWriteApplied
+            || (next.writes && !next.mayHaveRun && next.id < newestWriteInDoubt)) {
           next.giveUp(next.refusal);
         } else if (resting.contains(next)
             || !inFlight.values().stream().allMatch(other -> other.waits)) {
@@ -110,8 +112,17 @@ final class Pipeline {
             .anyMatch(earlier -> earlier.keepsPlace && earlier.writes && earlier.refusal != null);
   }
 
+  private void doubt(Pending command) {
+    command.mayHaveRun = true;
+    if (command.writes && !command.waits) {
+      newestWriteInDoubt = Math.max(newestWriteInDoubt, command.id);
+    }
+  }
+
   private void setBack(Pending command, SkerryException refusal) {
-    command.mayHaveRun |= refusal.isInconclusive();
+    if (refusal.isInconclusive()) {
+      doubt(command);
+    }
     command.refusal = refusal;
     command.noteSetback();
     if (endpoint.isOverdue(command.firstSetbackNanos)) {
@@ -133,7 +144,7 @@ final class Pipeline {
 
   /** The connection has ended. With {@code forGood}, every command fails now. */
   void lost(SkerryException cause, boolean forGood) {
-    inFlight.values().forEach(command -> command.mayHaveRun = true);
+    inFlight.values().forEach(this::doubt);
     queued.putAll(inFlight);
     resting.forEach(command -> queued.put(command.id, command));
     inFlight.clear();

@@ -27,9 +27,9 @@ class PipelineTest implements Pipeline.Wire {
     var first = write(1);
     var second = write(2);
     expectSent("1", "2");
-    refuse(1, "overloaded");
+    refuse(1, "storage_error");
     var unused = write(3);
-    refuse(2, "storage_error");
+    refuse(2, "overloaded");
     expectSent("1");
     accept(1);
     expectSent("2");
@@ -48,6 +48,17 @@ class PipelineTest implements Pipeline.Wire {
     accept(2);
     assertFalse(failureOf(first).outcomeUnknown());
     expectSent();
+  }
+
+  @Test
+  void aRefusedWriteDoesNotLandAfterOneWhoseOutcomeIsUnknown() throws Exception {
+    var first = write(1);
+    var unused = write(2);
+    expectSent("1", "2");
+    refuse(1, "overloaded");
+    refuse(2, "storage_error");
+    assertFalse(failureOf(first).outcomeUnknown());
+    expectSent("2");
   }
 
   @Test
