@@ -1,6 +1,6 @@
 // `skerry watch`, run as a user would run it.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, afterEach, before, test } from 'node:test';
 import { freePort, LAUNCHER, Server, TOKEN, unique, until } from './harness.mjs';
@@ -179,6 +179,17 @@ test('stored text cannot steer the terminal, numbers keep their digits, and a cl
   watcher.child.stdout.destroy();
   await call('document.put', { collection: 'c', id: 'b', value: {} });
   assert.deepEqual([await watcher.status, watcher.stderr], [0, '']);
+});
+
+test('help names its options, and a variable in an argument stays as typed', async () => {
+  for (const args of [['--help'], ['watch', '-h']]) {
+    const help = execFileSync(LAUNCHER, args, { encoding: 'utf8' });
+    assert.match(help, /^Usage: skerry (watch )?\[-hV\]/);
+    assert.doesNotMatch(help, /\$\{/);
+  }
+  const { put, watch } = notes();
+  await put('${sys:user.home}', {});
+  await watch('--id', '${sys:user.home}').expect('current ${sys:user.home}');
 });
 
 test('a mistake is explained in a line', async () => {

@@ -12,6 +12,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
@@ -20,11 +21,25 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "skerry",
     description = "An application's whole data layer in one server.",
-    mixinStandardHelpOptions = true,
     versionProvider = Main.class,
     scope = ScopeType.INHERIT,
     subcommands = {ServeCommand.class, CallCommand.class, WatchCommand.class})
 public final class Main implements CommandLine.IVersionProvider {
+  // The names of picocli's standard help options are variables, and interpolation is off.
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help and exit.")
+  boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Print the version and exit.")
+  boolean version;
+
   public static void main(String[] arguments) {
     System.exit(commandLine(System.getenv()).execute(arguments));
   }
