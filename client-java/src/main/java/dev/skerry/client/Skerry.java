@@ -135,13 +135,12 @@ public final class Skerry implements AutoCloseable {
 
     /** The admin token or a service token. */
     public Builder token(String token) {
-      var stripped = token.strip();
-      return token(() -> stripped);
+      return token(() -> token);
     }
 
     /** Asked for each connection and HTTP request, so it can replace a token that has expired. */
     public Builder token(Supplier<String> token) {
-      this.token = token;
+      this.token = () -> checked(token.get().strip());
       return this;
     }
 
@@ -177,6 +176,14 @@ public final class Skerry implements AutoCloseable {
     /** Opens only a socket for live queries and channels, with capabilities minted elsewhere. */
     public Realtime realtime(Supplier<Token> capabilities) {
       return Realtime.open(endpoint(), capabilities, ConcurrentHashMap.newKeySet());
+    }
+
+    /** The JDK would refuse such a header with a message that quotes the token. */
+    private static String checked(String token) {
+      if (token.chars().anyMatch(c -> Character.isISOControl(c) || c > 0xff)) {
+        throw new SkerryException("unauthorized", "the token holds a character that no header can");
+      }
+      return token;
     }
 
     private Endpoint endpoint() {
