@@ -57,13 +57,18 @@ public final class Worker implements AutoCloseable {
 
   /**
    * Claims no more, and waits for the running handlers. After {@code grace} it interrupts them.
+   * However short the grace, it first waits a second or two for a claim that is under way.
    *
    * @return whether all of them finished in time
    */
   public boolean stop(Duration grace) {
     stopClaiming();
+    long begun = System.nanoTime();
     try {
-      if (handlers.awaitTermination(grace.toMillis(), TimeUnit.MILLISECONDS)) {
+      // An abandoned claim would lease the next job to nobody, and use up one of its attempts.
+      claimer.join(2 * CLAIM_WAIT.toMillis());
+      var left = grace.minusNanos(System.nanoTime() - begun);
+      if (handlers.awaitTermination(left.toMillis(), TimeUnit.MILLISECONDS)) {
         return true;
       }
       claimer.interrupt();

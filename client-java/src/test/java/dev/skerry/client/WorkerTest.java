@@ -75,6 +75,16 @@ class WorkerTest extends ClientFixture {
   }
 
   @Test
+  void aWorkerStoppedWithoutGraceLeavesNoClaimBehind() throws Exception {
+    enqueue("first");
+    var worker = skerry.worker("work").concurrency(2).start(task -> {});
+    awaitEquals("completed", () -> job("first").status());
+    worker.stop(Duration.ZERO);
+    enqueue("second");
+    assertEquals("ready", job("second").status());
+  }
+
+  @Test
   void heartbeatsKeepALeaseUntilTheJobIsCancelled() throws Exception {
     enqueue("a");
     var worker = skerry.worker("work").lease(Duration.ofMillis(1500)).start(this::hold);
