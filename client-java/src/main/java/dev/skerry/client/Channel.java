@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Hears a topic, or all that match a pattern. A message arrives at most once. */
@@ -59,7 +60,7 @@ public final class Channel extends Subscription {
             timeout,
             () ->
                 reply.completeExceptionally(
-                    new SkerryException("timeout", "no reply came on " + topic)));
+                    new SkerryException("timeout", "no reply came on " + topic, true, null)));
     var unusedSend =
         socket
             .tell(message)
@@ -75,7 +76,15 @@ public final class Channel extends Subscription {
               requests.remove(id);
               alarm.cancel(false);
             });
-    return Threads.handOver(tidied, answer -> Json.value(answer, replyType));
+    return Threads.handOver(tidied, answer -> read(answer, replyType));
+  }
+
+  private static <T> T read(JsonNode reply, Class<T> type) {
+    try {
+      return Json.value(reply, type);
+    } catch (JacksonException e) {
+      throw new SkerryException("unreadable_result", String.valueOf(e.getMessage()), true, e);
+    }
   }
 
   @Override
@@ -110,7 +119,7 @@ public final class Channel extends Subscription {
   @Override
   void interrupted(SkerryException cause) {
     rejoining = started.isDone();
-    requests.values().forEach(reply -> reply.completeExceptionally(cause));
+    requests.values().forEach(reply -> reply.completeExceptionally(cause.withOutcomeUnknown(true)));
   }
 
   private void joined() {

@@ -36,6 +36,9 @@ final class RealtimeSocket implements Link.Listener {
   /** A ping follows each message that has no answer. An error before its pong is that message's. */
   private final Queue<CompletableFuture<Void>> unconfirmed = new ArrayDeque<>();
 
+  /** Sent, and not yet confirmed. A refresh that follows them undoes them. */
+  private final Queue<String> unconfirmedPresence = new ArrayDeque<>();
+
   private volatile long expiresAtMillis;
   private int connectionsLost;
   private @Nullable String presence;
@@ -101,9 +104,11 @@ final class RealtimeSocket implements Link.Listener {
 
   /** An entry that the server refuses must not replace the one to restore. */
   private void keepPresence(String text, CompletableFuture<Void> taken) {
+    unconfirmedPresence.add(text);
     var unused =
         taken.whenComplete(
             (done, failure) -> {
+              unconfirmedPresence.remove(text);
               if (failure == null || SkerryException.from(failure).is("unavailable")) {
                 presence = text;
               }
@@ -208,6 +213,7 @@ final class RealtimeSocket implements Link.Listener {
     if (presence != null) {
       sendConfirmed(presence, new CompletableFuture<>());
     }
+    unconfirmedPresence.forEach(text -> sendConfirmed(text, new CompletableFuture<>()));
     scheduleRefresh();
   }
 

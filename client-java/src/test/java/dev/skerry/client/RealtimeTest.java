@@ -1,7 +1,10 @@
 package dev.skerry.client;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.net.URI;
+import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -92,6 +95,43 @@ class RealtimeTest extends ClientFixture {
     }
     awaitEquals(List.of(), () -> room.members("room"));
     assertFails("timeout", room.request("room", 0, Integer.class, Duration.ofMillis(50))::join);
+  }
+
+  @Test
+  void aRequestThatFailsAfterItWasSentMayHaveBeenActedOn() throws Exception {
+    var room = realtime.join("room", message -> {});
+    realtime.join("room", heard::add);
+    var unreadable = room.request("room", 0, Integer.class, PATIENCE);
+    next(heard).reply("words").join();
+    assertTrue(assertFails("unreadable_result", unreadable::join).outcomeUnknown());
+    var unanswered = room.request("room", 0, Integer.class, Duration.ofMillis(50));
+    assertTrue(assertFails("timeout", unanswered::join).outcomeUnknown());
+    var cutOff = room.request("room", 0, Integer.class, PATIENCE);
+    realtime.close();
+    assertTrue(assertFails("closed", cutOff::join).outcomeUnknown());
+  }
+
+  @Test
+  void presenceThatIsUnconfirmedAtARefreshIsKept() throws Exception {
+    var room = realtime.join("room", message -> {});
+    var endpoint = new Endpoint(URI.create(SERVER.url()), HttpClient.newHttpClient(), PATIENCE);
+    var socket =
+        new RealtimeSocket(endpoint, () -> skerry.tokens().capability(grantOf("ben", "room")));
+    Threads.onLoop(socket::open);
+    socket.firstOpened.join();
+    socket.tell(Json.object("type", "presence", "topic", "room", "state", "old")).join();
+    var set = new CompletableFuture<CompletableFuture<Void>>();
+    Threads.onLoop(
+        () -> {
+          set.complete(
+              socket.tell(Json.object("type", "presence", "topic", "room", "state", "new")));
+          Threads.onLoop(socket::opened); // Restores as a refresh does, ahead of the pong.
+        });
+    set.join().join();
+    socket.tell(Json.object("type", "publish", "topic", "room")).join();
+    realtime.publish("room", null).join();
+    awaitEquals("new", () -> room.members("room").get(0).state().asString());
+    Threads.onLoop(() -> socket.close(SkerryException.closed()));
   }
 
   @Test
