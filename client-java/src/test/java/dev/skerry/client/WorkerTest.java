@@ -81,6 +81,8 @@ class WorkerTest extends ClientFixture {
     awaitEquals("completed", () -> job("first").status());
     worker.stop(Duration.ZERO);
     enqueue("second");
+    // Waiting out a claim on another queue gives a stray one its chance.
+    skerry.jobs().claim("other", "test", 1, Duration.ofMillis(300)).run();
     assertEquals("ready", job("second").status());
   }
 
