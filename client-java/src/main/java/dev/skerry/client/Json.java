@@ -76,7 +76,9 @@ final class Json {
 
   /** Reads one of the application's values. */
   static <T> T value(JsonNode node, Class<T> type) {
-    return VALUES.treeToValue(node, type);
+    try (var parser = new WholeNumbers(VALUES.treeAsTokens(node))) {
+      return VALUES.readValue(parser, type);
+    }
   }
 
   static <T> Optional<T> optional(JsonNode node, Class<T> type) {
